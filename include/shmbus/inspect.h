@@ -1,0 +1,68 @@
+/*
+ * Looking at buses. None of these calls changes a bus or waits for a client, and all work under
+ * SHMBUS_INSPECT. What a visitor is given is valid during its call only; later releases may add
+ * fields at the end. <shmbus.h> has the rules that all calls share.
+ */
+#ifndef SHMBUS_INSPECT_H
+#define SHMBUS_INSPECT_H
+
+#include <shmbus/bus.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+struct shmbus_bus_info {
+	const char *name;
+	const char *path;
+	/* The memory that it occupies. */
+	uint64_t bytes;
+	uint32_t clients;
+	/* Why it cannot be opened, or NULL. */
+	const char *problem;
+};
+
+/* Visit this user's buses in $SHMBUS_DIR, or else /dev/shm, by name. */
+int shmbus_list(void (*visit)(void *context, const struct shmbus_bus_info *bus), void *context);
+
+enum shmbus_request_state {
+	SHMBUS_HELD,
+	/* Its holder has died, but something of that process can still act. */
+	SHMBUS_ORPHANED,
+	SHMBUS_PENDING
+};
+
+struct shmbus_request_info {
+	const char *name;
+	enum shmbus_request_state state;
+	/* SHMBUS_EXCLUSIVE or SHMBUS_SHARED. */
+	unsigned mode;
+	uint64_t client;
+	/* 0 while pending. */
+	uint64_t token;
+	/* For display: it is a pid of the client's own PID namespace. */
+	int32_t pid;
+	/* 1 if the process is known to be stopped by a signal or a debugger. */
+	int32_t stopped;
+};
+
+/*
+ * Visit each lock's holders, then its waiters in order. Each name is seen at one instant.
+ *   -EAGAIN  one name changed too fast to be seen
+ */
+int shmbus_lock_query(struct shmbus *bus,
+		      void (*visit)(void *context, const struct shmbus_request_info *request),
+		      void *context);
+
+/*
+ * Verify the bus's invariants, also while it is in use. `report`, if not NULL, gets a sentence for
+ * each one that is broken. -EUCLEAN if any is.
+ */
+int shmbus_check(struct shmbus *bus, void (*report)(void *context, const char *problem),
+		 void *context);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,156 @@
+/* Opening and closing a channel. */
+#include "channel/channel.h"
+
+#include "channel/backlog.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+void channel_wake_senders(struct channel_seat *seat)
+{
+	store(&seat->wake_at, NO_POSITION);
+	full_fence();
+	bell_ring(&seat->advanced);
+}
+
+static int start_listening(struct shmbus_channel *channel)
+{
+	struct channel_seat *seat = channel->seat;
+	uint64_t tail;
+	int rc = ring_tail(&channel->ring, 0, &tail);
+
+	if (rc < 0)
+		return rc;
+	/* A provisional cursor holds back later surveys; the second tail is past earlier ones. */
+	store(&seat->cursor, tail);
+	for (int pin = 0; pin < PIN_COUNT; pin++)
+		store(&seat->pins[pin], 0);
+	store(&seat->listener, channel->ring.self->id << 1 | !!(channel->flags & SHMBUS_LOSSY));
+	full_fence(); /* join:A */
+	rc = ring_tail(&channel->ring, tail, &tail);
+	if (rc == 0)
+		channel_move_cursor(channel, tail);
+	return rc;
+}
+
+static bool detach(struct handle *handle, bool closing)
+{
+	struct shmbus_channel *channel = (struct shmbus_channel *)handle;
+	struct sender *sender = &channel->sender;
+
+	channel_move_cursor(channel, NO_POSITION);
+	if (!closing && (channel->receiver.pinned || sender->reservation.data))
+		return false;
+	store(&channel->seat->listener, 0);
+	block_seal(&sender->small, sender->next);
+	block_seal(&sender->large, 0);
+	if (channel->used_large_blocks)
+		block_trim(&channel->ring);
+	seat_leave(&channel->seat->seat);
+	return true;
+}
+
+static int take_seat(struct shmbus_channel *channel, struct client *self, const char *name)
+{
+	struct name_place place;
+	int rc = name_open(self, &channel_kind, name, &place);
+
+	if (rc < 0)
+		return rc;
+	channel->seat = (struct channel_seat *)place.seat;
+	channel->sender.signature = (union tag){ .sender = self->id }.bits;
+	rc = ring_open(self, &place, &channel->ring);
+	if (rc == 0 && channel_listens(channel))
+		rc = start_listening(channel);
+	if (rc < 0)
+		detach(&channel->handle, true);
+	return rc;
+}
+
+static int attach(struct shmbus_channel *channel, struct shmbus *bus, const char *name)
+{
+	int rc = bus_lock_as_client(bus);
+
+	if (rc < 0)
+		return rc;
+	rc = take_seat(channel, &bus->client, name);
+	if (rc == 0)
+		handle_register(&channel->handle, bus, detach);
+	pthread_mutex_unlock(&bus->mutex);
+	return rc;
+}
+
+static int configure(struct shmbus_channel *channel, const struct shmbus_channel_options *given)
+{
+	struct receiver *receiver = &channel->receiver;
+	struct shmbus_channel_options options;
+	int rc = options_copy(&options, sizeof(options), given);
+
+	if (rc < 0)
+		return rc;
+	if (options.flags & ~(SHMBUS_POST_ONLY | SHMBUS_LOSSY | SHMBUS_OVERRUN) || options.reserved)
+		return fail(-EINVAL, "unknown channel flags in %#x", options.flags | options.reserved);
+	if (options.flags & SHMBUS_POST_ONLY && options.flags & SHMBUS_LOSSY)
+		return fail(-EINVAL, "SHMBUS_LOSSY is for listeners; a sender that never waits is "
+				     "SHMBUS_OVERRUN");
+	if (options.spin_ns < 0)
+		return fail(-EINVAL, "spin_ns is %" PRId64 "; it cannot be negative", options.spin_ns);
+	channel->flags = options.flags;
+	channel->spin_adapts = !options.spin_ns;
+	channel->spin_span = options.spin_ns ? options.spin_ns : SPIN_SPAN_MAX;
+	/* This sends a receive on a post-only handle down the path that refuses it. */
+	receiver->unfinished = !channel_listens(channel);
+	if (!channel_listens(channel))
+		return 0;
+	receiver->echoes.next = NO_POSITION;
+	receiver->short_sender = UINT32_MAX;
+	receiver->echoes.positions = malloc(RING_SIZE * sizeof(*receiver->echoes.positions));
+	receiver->buffer = aligned_alloc(CACHE_LINE, SMALL_MAX);
+	return receiver->echoes.positions && receiver->buffer ? 0 : fail_no_memory();
+}
+
+static void discard(struct shmbus_channel *channel)
+{
+	backlog_free(&channel->receiver.backlog);
+	free(channel->receiver.echoes.positions);
+	free(channel->receiver.buffer);
+	free(channel);
+}
+
+int shmbus_channel_open(struct shmbus *bus, const char *name,
+			const struct shmbus_channel_options *options, struct shmbus_channel **opened)
+{
+	struct shmbus_channel *channel;
+	int rc;
+
+	if (!opened)
+		return fail_null("the place for the channel");
+	*opened = NULL;
+	rc = name_validate(name);
+	if (rc < 0)
+		return rc;
+	channel = calloc(1, sizeof(*channel));
+	if (!channel)
+		return fail_no_memory();
+	rc = configure(channel, options);
+	if (rc == 0)
+		rc = attach(channel, bus, name);
+	if (rc < 0)
+		discard(channel);
+	else
+		*opened = channel;
+	return rc;
+}
+
+void shmbus_channel_close(struct shmbus_channel *channel)
+{
+	if (!channel)
+		return;
+	handle_close(&channel->handle);
+	discard(channel);
+}
+
+void shmbus_channel_cancel(struct shmbus_channel *channel)
+{
+	handle_cancel((struct handle *)channel);
+}

@@ -1,0 +1,122 @@
+/* A channel handle: everything about a channel that is private to one user of it. */
+#ifndef CHANNEL_CHANNEL_H
+#define CHANNEL_CHANNEL_H
+
+#include "channel/block.h"
+#include "channel/echo.h"
+#include "client/handle.h"
+
+#include <shmbus/channel.h>
+
+/* In a batch, each message is its size in 8 bytes, its bytes, and padding to a multiple of 8. */
+#define BATCH_UNIT sizeof(uint64_t)
+
+/* Room for one payload in a block. */
+struct room {
+	char *data;
+	uint64_t size;
+	struct block *block;
+};
+
+struct sender {
+	/* No later than the tail. */
+	uint64_t next;
+	/* Positions below this overwrite nothing that is still wanted. */
+	uint64_t limit;
+	/* This client's part of a tag. */
+	uint64_t signature;
+	/* The block that small payloads are appended to, and what is left of it. */
+	struct block small;
+	char *unused;
+	char *end;
+	struct block large;
+	/* Its data is NULL unless the user has one. */
+	struct room reservation;
+};
+
+/* One ring entry, or a gap, as a listener reads it. */
+struct post {
+	uint64_t position;
+	uint64_t sender;
+	uint64_t lost;
+	const char *data;
+	uint32_t size;
+	bool batch;
+	bool large;
+};
+
+/* Posts that were copied out of the ring to let this handle's own post go ahead. */
+struct backlog {
+	struct set_aside *first;
+	struct set_aside *last;
+	/* The one that the user is reading. */
+	struct set_aside *delivered;
+	uint64_t bytes;
+};
+
+struct receiver {
+	uint64_t cursor;
+	/* Whether the next receive has a batch, a backlog or a pin to see to first. */
+	bool unfinished;
+	bool pinned;
+	/* Posts taken since the ring was last found empty. */
+	uint64_t streak;
+	struct echoes echoes;
+	/* The last tag's sender, and its whole id. */
+	uint32_t short_sender;
+	uint64_t sender;
+	/* An inline payload: the one just read from the ring, and the one the user is reading. */
+	uint64_t peeked;
+	uint64_t delivered;
+	/* SMALL_MAX bytes, for the small payload that the user is reading. */
+	char *buffer;
+	/* What is left of a batch, and the index of its next message. */
+	struct post batch;
+	uint64_t batch_index;
+	struct backlog backlog;
+};
+
+struct shmbus_channel {
+	struct handle handle;
+	struct ring ring;
+	struct channel_seat *seat;
+	uint32_t flags;
+	/* How long the next wait spins, and whether that follows how earlier ones went. */
+	int64_t spin_span;
+	bool spin_adapts;
+	bool used_large_blocks;
+	struct sender sender;
+	struct receiver receiver;
+};
+
+static inline bool channel_listens(const struct shmbus_channel *channel)
+{
+	return !(channel->flags & SHMBUS_POST_ONLY);
+}
+
+void channel_wake_senders(struct channel_seat *seat);
+
+/*
+ * There is no fence between the store and the load, which would cost more than the rest of a
+ * receive. A sender that starts to sleep at that very moment is missed; see pressure.c.
+ */
+static inline void channel_move_cursor(struct shmbus_channel *channel, uint64_t position)
+{
+	channel->receiver.cursor = position;
+	store(&channel->seat->cursor, position);
+	if (unlikely(position >= load(&channel->seat->wake_at)))
+		channel_wake_senders(channel->seat);
+}
+
+#define SPIN_SPAN_MIN (2 * MICROSECOND)
+#define SPIN_SPAN_MAX (50 * MICROSECOND)
+
+/* Spinning pays when waits are short, so the span follows them. */
+static inline void channel_adapt_spin(struct shmbus_channel *channel, bool wait_was_short)
+{
+	if (channel->spin_adapts)
+		channel->spin_span = wait_was_short ? MIN(channel->spin_span * 2, SPIN_SPAN_MAX)
+						    : MAX(channel->spin_span / 2, SPIN_SPAN_MIN);
+}
+
+#endif

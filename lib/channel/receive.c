@@ -1,0 +1,207 @@
+/* Delivering messages, and waiting for them. */
+#include "channel/backlog.h"
+#include "channel/read.h"
+#include "os/spin.h"
+
+#include <inttypes.h>
+
+/*
+ * A listener that has caught up with a streaming sender and polls at once takes the entry's cache
+ * line away from it for every message. After a streak this long it stands back first.
+ */
+#define STREAMING_STREAK 3
+#define STAND_BACK (2 * MICROSECOND)
+
+static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct post *post)
+{
+	*message = (struct shmbus_message){ .data = post->data,
+					    .size = post->size,
+					    .sequence = post->position + 1,
+					    .sender = post->sender,
+					    .lost = post->lost };
+}
+
+static OUT_OF_LINE int deliver_gap(const struct post *gap, struct shmbus_message *message)
+{
+	describe(message, gap);
+	return fail(-EOVERFLOW, "this listener fell behind and missed %" PRIu64 " posts", gap->lost);
+}
+
+static ALWAYS_INLINE int deliver_from_batch(struct receiver *receiver,
+					    struct shmbus_message *message)
+{
+	struct post *batch = &receiver->batch;
+	uint64_t size = UINT64_MAX, taken;
+
+	if (likely(batch->size >= BATCH_UNIT))
+		memcpy(&size, batch->data, sizeof(size));
+	taken = BATCH_UNIT + roundup(size, BATCH_UNIT);
+	if (unlikely(size > batch->size || taken > batch->size)) {
+		batch->size = 0;
+		return fail_damaged("a message runs past the end of its batch");
+	}
+	describe(message, batch);
+	message->data = batch->data + BATCH_UNIT;
+	message->size = size;
+	message->index = receiver->batch_index++;
+	batch->data += taken;
+	batch->size -= (uint32_t)taken;
+	return 0;
+}
+
+static ALWAYS_INLINE int deliver(struct receiver *receiver, const struct post *post,
+				 struct shmbus_message *message)
+{
+	if (likely(!post->batch)) {
+		describe(message, post);
+		return 0;
+	}
+	receiver->batch = *post;
+	receiver->batch_index = 0;
+	receiver->unfinished = true;
+	return deliver_from_batch(receiver, message);
+}
+
+/* Put the payload where it stays whole until the next receive. False if it is too late. */
+static ALWAYS_INLINE bool secure(struct shmbus_channel *channel, struct post *post)
+{
+	struct receiver *receiver = &channel->receiver;
+
+	if (read_is_inline(channel, post)) {
+		receiver->delivered = receiver->peeked;
+		post->data = (const char *)&receiver->delivered;
+		return true;
+	}
+	if (unlikely(post->large)) {
+		struct post copy = *post; /* lets the caller's stay in registers */
+
+		receiver->pinned = read_pin(channel, &copy, PIN_DELIVERED);
+		receiver->unfinished = true;
+		return receiver->pinned;
+	}
+	post->data = memcpy(receiver->buffer, post->data, post->size);
+	return read_is_intact(channel, post);
+}
+
+/* Returns as read_peek() does. */
+static ALWAYS_INLINE int take_from_ring(struct shmbus_channel *channel,
+					struct shmbus_message *message)
+{
+	struct post post;
+	int rc = read_peek(channel, &post);
+
+	if (unlikely(rc < 0))
+		return rc;
+	if (unlikely(!secure(channel, &post)))
+		return -EOVERFLOW;
+	channel_move_cursor(channel, post.position + 1);
+	channel->receiver.streak++;
+	return deliver(&channel->receiver, &post, message);
+}
+
+/* Let go of what the last receive lent, and deliver from the backlog. -EAGAIN if it is empty. */
+static OUT_OF_LINE int take_set_aside(struct shmbus_channel *channel, struct shmbus_message *message)
+{
+	struct receiver *receiver = &channel->receiver;
+	struct post post;
+
+	if (!channel_listens(channel))
+		return fail_literal(-EBADF, "the handle was opened SHMBUS_POST_ONLY");
+	if (receiver->pinned)
+		read_unpin(channel, PIN_DELIVERED);
+	receiver->pinned = false;
+	receiver->unfinished = backlog_take(&receiver->backlog, &post);
+	if (!receiver->unfinished)
+		return -EAGAIN;
+	return post.lost ? deliver_gap(&post, message) : deliver(receiver, &post, message);
+}
+
+static bool has_arrived(const struct shmbus_channel *channel)
+{
+	uint64_t cursor = channel->receiver.cursor;
+	union tag tag = { load(&ring_entry(&channel->ring, cursor)->version) };
+
+	return tag.lap != lap_of(cursor) - 1;
+}
+
+static bool spin_for_post(struct shmbus_channel *channel, int64_t timeout)
+{
+	struct spin spin = { .span = MIN(channel->spin_span, timeout) };
+
+	if (channel->receiver.streak >= STREAMING_STREAK)
+		spin_for(MIN(STAND_BACK, spin.span));
+	channel->receiver.streak = 0;
+	while (!has_arrived(channel))
+		if (handle_is_interrupted(&channel->handle) || !spin_turn(&spin))
+			return false;
+	return true;
+}
+
+static int await_post(struct shmbus_channel *channel, struct deadline *deadline)
+{
+	int64_t began;
+
+	deadline_end(deadline);
+	if (spin_for_post(channel, deadline->timeout))
+		return 0;
+	for (began = clock_now(); !has_arrived(channel);) {
+		int rc = handle_may_wait(&channel->handle, deadline);
+		struct watch posted;
+
+		if (rc < 0)
+			return rc;
+		posted = bell_arm(&channel->ring.shared->posted);
+		if (!has_arrived(channel))
+			handle_sleep(&channel->handle, posted, 0, deadline_step(deadline, BACKSTOP));
+	}
+	channel_adapt_spin(channel, clock_now() - began < SPIN_SPAN_MAX);
+	return 0;
+}
+
+/* `rc` is what the ring has just given. */
+static OUT_OF_LINE int receive_slowly(struct shmbus_channel *channel,
+				      struct shmbus_message *message, int64_t timeout, int rc)
+{
+	struct deadline deadline = { .timeout = timeout };
+	struct post gap;
+
+	while (rc == -EAGAIN || rc == -EOVERFLOW) {
+		if (rc == -EOVERFLOW) {
+			rc = read_skip_gap(channel, &gap);
+			if (rc == 0 && gap.lost)
+				return deliver_gap(&gap, message);
+		} else if (timeout) {
+			rc = await_post(channel, &deadline);
+		} else {
+			return fail_literal(rc, "no message is waiting");
+		}
+		if (rc == 0)
+			rc = take_from_ring(channel, message);
+	}
+	return rc == -ETIMEDOUT ? fail_literal(rc, "no message arrived in time") : rc;
+}
+
+static ALWAYS_INLINE int receive(struct shmbus_channel *channel, struct shmbus_message *message,
+				 int64_t timeout)
+{
+	struct receiver *receiver = &channel->receiver;
+	int rc;
+
+	if (unlikely(!message))
+		return fail_null("the place for the message");
+	if (unlikely(receiver->unfinished)) {
+		if (receiver->batch.size)
+			return deliver_from_batch(receiver, message);
+		rc = take_set_aside(channel, message);
+		if (rc != -EAGAIN)
+			return rc;
+	}
+	rc = take_from_ring(channel, message);
+	return likely(rc == 0) ? 0 : receive_slowly(channel, message, timeout, rc);
+}
+
+int shmbus_receive(struct shmbus_channel *channel, struct shmbus_message *message,
+		   int64_t timeout_ns)
+{
+	return HANDLE_CALL(channel, timeout_ns, receive(channel, message, timeout_ns));
+}

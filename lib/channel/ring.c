@@ -1,0 +1,135 @@
+#include "channel/ring.h"
+
+#include "os/error.h"
+#include "segment/arena.h"
+
+#include <sys/param.h>
+
+#define RING_BYTES (RING_SIZE * sizeof(struct pair))
+#define FIRST_BACKED (4 * KIB / sizeof(struct pair))
+
+const struct name_kind channel_kind = {
+	.area = AREA_CHANNELS,
+	.shape = { .record_size = sizeof(struct channel_entry),
+		   .first_shift = 0,
+		   .limit = 16384,
+		   .noun = "channels" },
+};
+
+int ring_find(struct client *self, uint32_t number, struct ring *ring)
+{
+	struct channel_entry *shared = pool_record(
+		&self->segment, &name_table(self, &channel_kind)->entries, &channel_kind.shape, number);
+
+	if (!shared)
+		return -EUCLEAN;
+	if (!load(&shared->ring))
+		return -ENOENT;
+	*ring = (struct ring){ self, shared, segment_follow(&self->segment, &shared->ring, RING_BYTES),
+			       number };
+	return ring->entries ? 0 : -EUCLEAN;
+}
+
+int ring_back(const struct ring *ring, uint64_t tail, uint64_t *limit)
+{
+	struct segment *segment = &ring->self->segment;
+	uint64_t backed;
+
+	/* Listeners poll the entry after the last one filled, so that one needs memory too. */
+	while ((backed = load(&ring->shared->backed)) < RING_SIZE && tail + 1 >= backed) {
+		uint64_t wanted = MIN(MAX(2 * backed, FIRST_BACKED), RING_SIZE);
+		int rc = segment_back(segment, segment_offset(segment, &ring->entries[backed]),
+				      (wanted - backed) * sizeof(struct pair));
+
+		if (rc < 0)
+			return rc;
+		raise_to(&ring->shared->backed, wanted);
+	}
+	if (backed < RING_SIZE)
+		*limit = MIN(*limit, backed - 1);
+	return 0;
+}
+
+int ring_open(struct client *self, const struct name_place *place, struct ring *ring)
+{
+	struct channel_entry *shared = place->entry;
+	uint64_t limit = 0;
+	void *entries;
+	int rc = arena_provide(&self->segment, &shared->ring, RING_BYTES, ARENA_SPARSE, &entries);
+
+	if (rc < 0)
+		return rc;
+	*ring = (struct ring){ self, shared, entries, place->number };
+	return ring_back(ring, 0, &limit);
+}
+
+static bool is_filled(const struct ring *ring, uint64_t position)
+{
+	uint64_t backed = load(&ring->shared->backed);
+	union tag tag;
+
+	if (backed < RING_SIZE && position >= backed)
+		return false;
+	tag.bits = load(&ring_entry(ring, position)->version); /* fetch:A */
+	return (int32_t)((uint32_t)tag.lap - lap_of(position)) >= 0;
+}
+
+int ring_tail(const struct ring *ring, uint64_t known, uint64_t *tail)
+{
+	uint64_t head = load(&ring->shared->head);
+	/* Everything below `low` is filled, and `high` has been seen unfilled. */
+	uint64_t low = MAX(known, head), high = low;
+
+	for (uint64_t step = 1; is_filled(ring, high); step *= 2) {
+		if (high - head >= RING_SIZE) {
+			if (load(&ring->shared->head) == head)
+				return fail_damaged("a ring is more than a lap ahead of its head");
+			head = load(&ring->shared->head);
+			high = MAX(high, head - 1);
+			step = 1;
+		}
+		low = high + 1;
+		high += step;
+	}
+	while (low < high) {
+		uint64_t middle = low + (high - low) / 2;
+
+		if (is_filled(ring, middle))
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	*tail = high;
+	return 0;
+}
+
+int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey)
+{
+	struct seat_walk walk = ring_seats(ring);
+	struct channel_seat *seat;
+	uint64_t tail, oldest;
+	int rc = ring_tail(ring, known, &tail);
+
+	if (rc < 0)
+		return rc;
+	raise_to(&ring->shared->head, tail);
+	full_fence(); /* join:B */
+	*survey = (struct survey){ .tail = tail, .slowest = tail };
+	oldest = tail;
+	for_each_seat(seat, walk) {
+		uint64_t listener = load(&seat->listener), cursor = load(&seat->cursor);
+		bool lossy = listener_is_lossy(listener);
+
+		if (!listener || cursor >= (lossy ? oldest : survey->slowest) ||
+		    !client_is_alive(ring->self, listener_id(listener)))
+			continue;
+		oldest = MIN(oldest, cursor);
+		if (!lossy)
+			*survey = (struct survey){ tail, cursor, seat, listener };
+	}
+	if (walk.error)
+		return walk.error;
+	/* What has been lapped is out of every listener's reach. */
+	raise_to(&ring->shared->released, MAX(oldest + RING_SIZE, tail) - RING_SIZE); /* reuse:A */
+	return 0;
+}

@@ -1,0 +1,99 @@
+/*
+ * What every handle shares: it can be cancelled, and its bus closed, from another thread.
+ *
+ * A call marks its handle busy and then looks at the bus's status; shmbus_close() sets the status
+ * and then waits until no handle is busy. The closer pays for the barrier on both sides, with
+ * process_fence_threads(), so that a call pays only for two plain stores.
+ */
+#ifndef CLIENT_HANDLE_H
+#define CLIENT_HANDLE_H
+
+#include "client/bus.h"
+#include "os/arguments.h"
+#include "os/clock.h"
+
+struct handle;
+
+/*
+ * Give up a handle's place in the segment. When the bus is closed first, `closing` is false, and a
+ * handle whose user has a pointer into the segment returns false, to be asked again at its close.
+ */
+typedef bool handle_detach_fn(struct handle *handle, bool closing);
+
+struct handle {
+	struct shmbus *bus;
+	word32 busy;
+	/* INTERRUPT_ bits, and a futex that every sleep includes. */
+	word32 interrupts;
+	handle_detach_fn *detach;
+	/* In bus->handles, or else empty. */
+	struct cds_list_head link;
+};
+
+#define INTERRUPT_CANCEL 1u
+#define INTERRUPT_CLOSE 2u
+
+/* With the bus locked. */
+void handle_register(struct handle *handle, struct shmbus *bus, handle_detach_fn *detach);
+void handle_close(struct handle *handle);
+
+/* For a call on the bus itself: register and enter a handle that lasts for that call. */
+int handle_borrow(struct handle *handle, struct shmbus *bus);
+int handle_return(struct handle *handle, int rc);
+
+static inline struct client *handle_client(const struct handle *handle)
+{
+	return &handle->bus->client;
+}
+
+int handle_refuse(struct handle *handle, int64_t timeout) __attribute__((cold));
+
+static inline bool handle_enter(struct handle *handle, int64_t timeout)
+{
+	if (unlikely(!handle))
+		return false;
+	store32(&handle->busy, 1);
+	cmm_barrier();
+	return likely(load32(&handle->bus->status) == BUS_OPEN && timeout >= 0);
+}
+
+static inline int handle_leave(struct handle *handle, int rc)
+{
+	store32(&handle->busy, 0);
+	return rc;
+}
+
+/* Evaluate `call` with the segment sure to stay mapped. `object` starts with a struct handle. */
+#define HANDLE_CALL(object, timeout, call)                                                         \
+	(handle_enter((struct handle *)(object), (timeout))                                        \
+		 ? handle_leave((struct handle *)(object), (call))                                 \
+		 : handle_refuse((struct handle *)(object), (timeout)))
+
+void handle_cancel(struct handle *handle);
+
+static inline bool handle_is_interrupted(const struct handle *handle)
+{
+	return load32(&handle->interrupts);
+}
+
+/* 0 if a wait may go on. -EAGAIN and -ETIMEDOUT leave the error text to the caller. */
+int handle_may_wait(struct handle *handle, struct deadline *deadline);
+
+static inline bool is_timeout(int rc)
+{
+	return rc == -EAGAIN || rc == -ETIMEDOUT;
+}
+
+/*
+ * No sleep lasts longer than this. It is what delivers a wake-up whose sender halted just before
+ * making it.
+ */
+#define BACKSTOP (950 * MILLISECOND)
+
+/*
+ * Sleep until `event` changes, the client `peer` (0 for none) is not alive, the handle is
+ * interrupted, or the monotonic time `until`. It may end early.
+ */
+void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until);
+
+#endif

@@ -1,0 +1,278 @@
+#include "client/names.h"
+
+#include "client/checker.h"
+#include "os/arguments.h"
+#include "segment/arena.h"
+#include "segment/hash.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum phase { DRAFT, LIVE };
+#define VERSION_STEP 2
+
+/* Each retry means that another process made progress, so this many means damage. */
+#define ATTEMPTS_MAX 100000
+
+struct lookup {
+	struct client *self;
+	const struct name_kind *kind;
+	const char *name;
+	uint32_t hash;
+	/* The caller's own DRAFT, and its state. */
+	struct name_place draft;
+	uint64_t draft_state;
+};
+
+static enum phase phase_of(uint64_t state)
+{
+	return state % VERSION_STEP;
+}
+
+static uint64_t advanced(uint64_t state, enum phase phase)
+{
+	return state - phase_of(state) + VERSION_STEP + phase;
+}
+
+/* Copy the name as it was at some state, which goes into *state. A DRAFT's may be half-written. */
+static int copy_name(struct client *self, const struct name_entry *entry,
+		     char name[SHMBUS_NAME_MAX + 1], uint64_t *state)
+{
+	do {
+		const char *text = entry->text;
+		uint64_t length;
+
+		*state = load(&entry->state);
+		length = load(&entry->length);
+		if (length > SHMBUS_NAME_MAX)
+			return fail_damaged("a name is %" PRIu64 " bytes long", length);
+		if (length > SHORT_NAME_MAX)
+			text = segment_follow(&self->segment, &entry->long_text, SHMBUS_NAME_MAX);
+		if (!text)
+			return -EUCLEAN;
+		memcpy(name, text, length);
+		name[length] = '\0';
+		load_fence();
+	} while (load(&entry->state) != *state);
+	return 0;
+}
+
+int name_read(struct client *self, const struct name_entry *entry, char name[SHMBUS_NAME_MAX + 1])
+{
+	uint64_t state;
+	int rc = copy_name(self, entry, name, &state);
+
+	return rc == 0 && phase_of(state) != LIVE ? -ENOENT : rc;
+}
+
+static bool has_name(struct client *self, const struct name_entry *entry, const char *name,
+		     uint64_t *state)
+{
+	char found[SHMBUS_NAME_MAX + 1];
+
+	return copy_name(self, entry, found, state) == 0 && strcmp(found, name) == 0;
+}
+
+bool name_is(struct client *self, const struct name_entry *entry, const char *name)
+{
+	uint64_t state;
+
+	load_fence();
+	return has_name(self, entry, name, &state) && phase_of(state) == LIVE;
+}
+
+static struct lookup lookup_of(struct client *self, const struct name_kind *kind, const char *name)
+{
+	return (struct lookup){ .self = self,
+				.kind = kind,
+				.name = name,
+				.hash = (uint32_t)hash_text(name, self->segment.hash_seed) };
+}
+
+/* Find the LIVE entry. A caller with a DRAFT of its own spoils every other one on the way. */
+static int search(struct lookup *lookup, struct name_place *place)
+{
+	struct segment *segment = &lookup->self->segment;
+	struct name_table *table = name_table(lookup->self, lookup->kind);
+	struct index_search leads = { .segment = segment,
+				      .index = &table->index,
+				      .hash = lookup->hash };
+	uint32_t number;
+
+	while (name_index_next(&leads, &number)) {
+		struct name_entry *entry =
+			pool_record(segment, &table->entries, &lookup->kind->shape, number);
+		uint64_t state;
+
+		if (!entry)
+			return -EUCLEAN;
+		while (entry != lookup->draft.entry &&
+		       has_name(lookup->self, entry, lookup->name, &state)) {
+			if (phase_of(state) == LIVE) {
+				*place = (struct name_place){ .entry = entry, .number = number };
+				return 0;
+			}
+			if (!lookup->draft.entry || cas(&entry->state, state, advanced(state, DRAFT)))
+				break;
+		}
+	}
+	return leads.error ? leads.error : -ENOENT;
+}
+
+int name_find(struct client *self, const struct name_kind *kind, const char *name,
+	      struct name_place *place)
+{
+	struct lookup lookup = lookup_of(self, kind, name);
+
+	return search(&lookup, place);
+}
+
+static int take_seat(struct lookup *lookup, struct name_entry *entry, struct seat **seat)
+{
+	return seat_take(lookup->self, &entry->seats, lookup->kind->seat_is_clear, entry, seat);
+}
+
+static int join(struct lookup *lookup, struct name_place *place)
+{
+	struct name_entry *entry = place->entry;
+	uint64_t state;
+	int rc = take_seat(lookup, entry, &place->seat);
+
+	if (rc < 0)
+		return rc;
+	while (has_name(lookup->self, entry, lookup->name, &state) && phase_of(state) == LIVE)
+		if (cas(&entry->state, state, advanced(state, LIVE)))
+			return 0;
+	seat_leave(place->seat);
+	return -EAGAIN;
+}
+
+static int take_as_draft(void *context, void *record, uint32_t number)
+{
+	struct lookup *lookup = context;
+	const struct name_kind *kind = lookup->kind;
+	struct client *self = lookup->self;
+	struct name_entry *entry = record;
+	uint64_t state = load(&entry->state);
+	struct seat *seat;
+	int rc = seat_check_all_vacant(self, &entry->seats);
+
+	if (rc == 0 && phase_of(state) == LIVE && kind->retire)
+		rc = kind->retire(self, entry,
+				  pool_count(&name_table(self, kind)->entries, &kind->shape));
+	if (rc == 0)
+		rc = take_seat(lookup, entry, &seat);
+	if (rc < 0)
+		return rc;
+	/* Whoever has become a user or a maker since the seats were vacant has changed the state. */
+	if (!cas(&entry->state, state, advanced(state, DRAFT))) {
+		seat_leave(seat);
+		return -EAGAIN;
+	}
+	lookup->draft = (struct name_place){ entry, seat, number };
+	lookup->draft_state = advanced(state, DRAFT);
+	return 0;
+}
+
+static int write_draft(struct lookup *lookup)
+{
+	struct segment *segment = &lookup->self->segment;
+	struct name_entry *entry = lookup->draft.entry;
+	size_t length = strlen(lookup->name);
+	void *text = entry->text;
+	int rc = name_index_unfile(segment, lookup->draft.number, &entry->index_place);
+
+	if (rc == 0 && length > SHORT_NAME_MAX)
+		rc = arena_provide(segment, &entry->long_text, SHMBUS_NAME_MAX, ARENA_BACKED, &text);
+	if (rc == 0 && lookup->kind->renew)
+		rc = lookup->kind->renew(lookup->self, entry);
+	if (rc < 0)
+		return rc;
+	memcpy(text, lookup->name, length);
+	store(&entry->length, length);
+	return name_index_file(segment, &name_table(lookup->self, lookup->kind)->index, lookup->hash,
+			       lookup->draft.number, &entry->index_place);
+}
+
+/* -EAGAIN if another maker of the same name got in the way. */
+static int make(struct lookup *lookup, struct name_place *place)
+{
+	struct name_entry *entry;
+	int rc = pool_claim(&lookup->self->segment, &name_table(lookup->self, lookup->kind)->entries,
+			    &lookup->kind->shape, take_as_draft, lookup);
+
+	if (rc < 0)
+		return rc;
+	entry = lookup->draft.entry;
+	rc = write_draft(lookup);
+	if (rc == 0)
+		rc = search(lookup, place);
+	if (rc == -ENOENT &&
+	    cas(&entry->state, lookup->draft_state, advanced(lookup->draft_state, LIVE))) {
+		*place = lookup->draft;
+		return 0;
+	}
+	seat_leave(lookup->draft.seat);
+	lookup->draft.entry = NULL;
+	return rc == 0 || rc == -ENOENT ? -EAGAIN : rc;
+}
+
+int name_open(struct client *self, const struct name_kind *kind, const char *name,
+	      struct name_place *place)
+{
+	struct lookup lookup = lookup_of(self, kind, name);
+
+	for (unsigned attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
+		int rc = search(&lookup, place);
+
+		if (rc == 0)
+			rc = join(&lookup, place);
+		else if (rc == -ENOENT)
+			rc = make(&lookup, place);
+		if (rc != -EAGAIN)
+			return rc;
+	}
+	return fail_damaged("its table of %s does not settle", kind->shape.noun);
+}
+
+struct table_check {
+	struct client *self;
+	const struct name_kind *kind;
+	struct checker *checker;
+	name_check_fn *check_entry;
+};
+
+static int check_name(struct table_check *check, struct name_entry *entry, uint32_t number)
+{
+	char name[SHMBUS_NAME_MAX + 1];
+	struct name_place found;
+	uint64_t state;
+	int rc = copy_name(check->self, entry, name, &state);
+
+	if (rc < 0 || phase_of(state) != LIVE)
+		return rc;
+	rc = name_find(check->self, check->kind, name, &found);
+	if (rc == -EUCLEAN)
+		return rc;
+	if ((rc < 0 || found.entry != entry) && load(&entry->state) == state)
+		return fail_damaged("among its %s, \"%s\" %s", check->kind->shape.noun, name,
+				    rc < 0 ? "is missing from the index" : "appears twice");
+	return check->check_entry(check->self, &(struct name_place){ entry, NULL, number }, name);
+}
+
+static int check_record(void *context, void *record, uint32_t number)
+{
+	struct table_check *check = context;
+
+	checker_note(check->checker, check_name(check, record, number));
+	return 0;
+}
+
+void name_check(struct client *self, const struct name_kind *kind, struct checker *checker,
+		name_check_fn *check_entry)
+{
+	struct table_check check = { self, kind, checker, check_entry };
+
+	checker_note(checker, pool_visit(&self->segment, &name_table(self, kind)->entries,
+					 &kind->shape, check_record, &check));
+}

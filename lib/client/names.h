@@ -1,0 +1,88 @@
+/*
+ * A table from names to entries, without locks: a stopped process delays nobody's open.
+ *
+ * A handle pins an entry by holding one of its seats, and an entry with none held can be given
+ * another name. At most one LIVE entry has any one name.
+ *
+ * Both a joiner and a renamer take a seat and then advance the entry's version by CAS. The renamer
+ * starts from a version that it read before it found every seat vacant, so it fails if anyone else
+ * has joined or renamed since.
+ *
+ * A renamed entry is a DRAFT, which its maker files in the index before it searches for the name
+ * again. Of two makers at least one therefore sees the other: it gives way to a LIVE entry, and
+ * spoils a DRAFT by advancing its version. Only an unspoiled DRAFT can become LIVE.
+ */
+#ifndef CLIENT_NAMES_H
+#define CLIENT_NAMES_H
+
+#include "client/name_index.h"
+#include "client/seat.h"
+
+#include <shmbus/bus.h>
+
+#define SHORT_NAME_MAX 88
+
+/* The start of each layer's own kind of entry. */
+struct name_entry {
+	/* The version, then the phase. Changed by CAS. */
+	word state;
+	/* The link to the first seat. */
+	word seats;
+	/* The rest is written by the maker of a DRAFT, and read between two loads of `state`. */
+	word index_place;
+	/* A link to room for a name of more than SHORT_NAME_MAX bytes. */
+	word long_text;
+	word length;
+	char text[SHORT_NAME_MAX];
+};
+ASSERT_SIZE(struct name_entry, 128);
+
+struct name_table {
+	struct pool entries;
+	struct name_index index;
+};
+
+struct name_kind {
+	/* Its name_table comes first in this area. */
+	enum area area;
+	struct pool_shape shape;
+	/* The hooks may be NULL. Whether a vacant seat has nothing of its last owner's left. */
+	bool (*seat_is_clear)(struct client *self, void *entry, struct seat *seat);
+	/* For an entry that nobody uses: 0 if it may lose its name, or else -EAGAIN. */
+	int (*retire)(struct client *self, void *entry, uint32_t table_size);
+	/* Make a DRAFT ready for use under its new name. */
+	int (*renew)(struct client *self, void *entry);
+};
+
+struct name_place {
+	void *entry;
+	struct seat *seat;
+	uint32_t number;
+};
+
+/* Take a seat at the name, making its entry if need be. seat_leave() undoes it. */
+int name_open(struct client *self, const struct name_kind *kind, const char *name,
+	      struct name_place *place);
+
+/* Find an entry without pinning it: -ENOENT if there is none. See name_is(). */
+int name_find(struct client *self, const struct name_kind *kind, const char *name,
+	      struct name_place *place);
+
+/* Copy an entry's name. -ENOENT if it has none. */
+int name_read(struct client *self, const struct name_entry *entry, char name[SHMBUS_NAME_MAX + 1]);
+
+/* For a reader with no seat to confirm, afterwards, that it read the name that it meant to. */
+bool name_is(struct client *self, const struct name_entry *entry, const char *name);
+
+static inline struct name_table *name_table(struct client *self, const struct name_kind *kind)
+{
+	return segment_area(&self->segment, kind->area);
+}
+
+/* Check every entry's name and index, and call `check_entry` on each that has a name. */
+struct checker;
+typedef int name_check_fn(struct client *self, const struct name_place *place, const char *name);
+void name_check(struct client *self, const struct name_kind *kind, struct checker *checker,
+		name_check_fn *check_entry);
+
+#endif

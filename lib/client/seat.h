@@ -1,0 +1,69 @@
+/*
+ * A seat is one handle's place at a name: a listener's cursor, or a lock request. A name's seats
+ * form a list that only grows. A seat is vacant when its owner is 0 or gone.
+ */
+#ifndef CLIENT_SEAT_H
+#define CLIENT_SEAT_H
+
+#include "client/client.h"
+
+#include <errno.h>
+
+#define SEAT_SIZE 64
+/* A lock's state counts its holders and waiters in 14 bits each. */
+#define SEAT_LIMIT 16000
+
+/* The start of each layer's own kind of seat. */
+struct seat {
+	/* Taken by CAS, and cleared by the owner. */
+	word owner;
+	/* A link. Like every link, it points further into the file, so no walk can loop. */
+	word next;
+};
+
+struct seat_walk {
+	struct segment *segment;
+	const word *link;
+	int error;
+};
+
+static inline struct seat_walk seat_walk(struct segment *segment, const word *first)
+{
+	return (struct seat_walk){ segment, first, 0 };
+}
+
+/* NULL at the end of the list, or at damage, which sets walk->error. */
+static inline void *seat_next(struct seat_walk *walk)
+{
+	uint64_t offset = load(walk->link);
+	struct seat *seat = NULL;
+
+	if (!offset)
+		return NULL;
+	if (likely(offset > segment_offset(walk->segment, walk->link)))
+		seat = segment_at(walk->segment, offset, SEAT_SIZE, CACHE_LINE);
+	else
+		segment_report_stray(offset);
+	if (likely(seat))
+		walk->link = &seat->next;
+	else
+		walk->error = -EUCLEAN;
+	return seat;
+}
+
+#define for_each_seat(seat, walk) while (((seat) = seat_next(&(walk))))
+
+/* Take a vacant seat, or add one. `is_clear`, if not NULL, can veto a vacant one. */
+int seat_take(struct client *self, word *first,
+	      bool (*is_clear)(struct client *, void *entry, struct seat *), void *entry,
+	      struct seat **taken);
+
+static inline void seat_leave(struct seat *seat)
+{
+	store(&seat->owner, 0);
+}
+
+/* 0 if every seat is vacant, or else -EAGAIN. */
+int seat_check_all_vacant(struct client *self, const word *first);
+
+#endif

@@ -1,0 +1,30 @@
+/* A lock handle, and its calls for a caller that has already entered it. */
+#ifndef LOCK_LOCK_H
+#define LOCK_LOCK_H
+
+#include "client/handle.h"
+#include "lock/state.h"
+
+struct shmbus_lock {
+	struct handle handle;
+	struct lock_view view;
+	struct lock_seat *seat;
+	word32 *signal;
+	/* The token of its hold, which may have been stolen since; 0 if it has none. */
+	uint64_t token;
+};
+
+/* `detach` ends by calling lock_detach(). */
+int lock_open(struct shmbus *bus, const char *name, handle_detach_fn *detach,
+	      struct shmbus_lock **opened);
+bool lock_detach(struct handle *handle, bool closing);
+
+int lock_acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+		 struct shmbus_grant *grant);
+int lock_release(struct shmbus_lock *lock);
+int lock_hold(struct shmbus_lock *lock, int64_t timeout);
+
+/* 0 if the handle holds the lock; -EPERM if it never did, -ENOLCK if it was robbed. */
+int lock_confirm(struct shmbus_lock *lock);
+
+#endif

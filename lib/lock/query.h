@@ -1,0 +1,10 @@
+/* Seeing a lock's requests at one instant, without writing to the segment. */
+#ifndef LOCK_QUERY_H
+#define LOCK_QUERY_H
+
+#include "client/checker.h"
+#include "client/client.h"
+
+void lock_check(struct client *self, struct checker *checker);
+
+#endif

@@ -1,0 +1,192 @@
+#include "lock/queue.h"
+
+#include "os/error.h"
+
+/* Commit and apply. -EAGAIN if another change came first. */
+static int enact(struct lock_view lock, struct lock_state now, struct lock_state next)
+{
+	return lock_commit(lock, now, next) ? lock_apply(lock, next) : -EAGAIN;
+}
+
+static int try_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
+		   enum shmbus_previous how)
+{
+	struct lock_state now, next;
+	int rc = lock_read(lock, &now);
+
+	if (rc < 0)
+		return rc;
+	if (load(&seat->status) != status || !lock_is_active(lock, now, status))
+		return -ESTALE;
+	if (status_stamp(status) > now.stamp)
+		return fail_damaged("a lock request is newer than its lock");
+	if (status_phase(status) == LOCK_HELD)
+		return enact(lock, now, lock_with_hold_ended(lock, now, seat, how));
+	next = lock_change(lock, now, seat, LOCK_IDLE);
+	next.waiters--;
+	return enact(lock, now, next);
+}
+
+static int end_request(struct lock_view lock, struct lock_seat *seat, uint64_t status,
+		       enum shmbus_previous how)
+{
+	int rc;
+
+	while ((rc = try_end(lock, seat, status, how)) == -EAGAIN)
+		;
+	return rc;
+}
+
+/* -EBUSY if the holders leave no room for it; -ESTALE if it no longer waits. */
+static int try_grant(struct lock_view lock, struct lock_seat *seat, uint64_t status)
+{
+	struct lock_state now, next;
+	int rc = lock_read(lock, &now);
+	bool exclusive = load32(&seat->exclusive);
+
+	if (rc < 0)
+		return rc;
+	if (load(&seat->status) != status)
+		return -ESTALE;
+	if (!lock_fits(now, exclusive))
+		return -EBUSY;
+	next = lock_with_grant(lock, now, seat, exclusive);
+	next.waiters--;
+	rc = enact(lock, now, next);
+	if (rc == 0)
+		bell_ring(&seat->bell);
+	return rc;
+}
+
+/* A queue place goes at the notice of death; a hold only once its owner can no longer act. */
+static bool is_abandoned(struct client *self, struct lock_seat *seat, uint64_t status)
+{
+	uint64_t owner = load(&seat->seat.owner);
+
+	if (owner == self->id)
+		return false;
+	return status_phase(status) == LOCK_WAITING ? !client_is_alive(self, owner)
+						    : client_is_gone(self, owner);
+}
+
+/*
+ * End abandoned requests and find the first waiter. Requests newer than `state` are left to their
+ * owners, since the walk may have passed the seat of one that is older than they are.
+ */
+static int sweep(struct lock_view lock, struct lock_state state, struct lock_seat **head,
+		 uint64_t *head_status)
+{
+	struct seat_walk walk = lock_seats(lock);
+	struct lock_seat *seat;
+
+	*head = NULL;
+	for_each_seat(seat, walk) {
+		uint64_t status = load(&seat->status);
+
+		if (status_stamp(status) > state.stamp || !lock_is_active(lock, state, status))
+			continue;
+		if (is_abandoned(lock.self, seat, status)) {
+			/* Those who wait for it have been woken by its death. */
+			if (end_request(lock, seat, status, SHMBUS_PREVIOUS_DIED) == -EUCLEAN)
+				return -EUCLEAN;
+		} else if (status_phase(status) == LOCK_WAITING &&
+			   (!*head || status < *head_status)) {
+			*head = seat;
+			*head_status = status;
+		}
+	}
+	return walk.error;
+}
+
+int queue_settle(struct lock_view lock)
+{
+	for (;;) {
+		struct lock_state state;
+		struct lock_seat *head;
+		uint64_t status = 0;
+		int rc = lock_read(lock, &state);
+
+		if (rc < 0 || (!state.holders && !state.waiters))
+			return rc;
+		rc = sweep(lock, state, &head, &status);
+		if (rc < 0 || !head)
+			return rc;
+		while ((rc = try_grant(lock, head, status)) == -EAGAIN)
+			;
+		if (rc == -EUCLEAN)
+			return rc;
+		/* Nobody can follow an exclusive grant, and its holder has just been seen alive. */
+		if (rc == -EBUSY || (rc == 0 && load32(&head->exclusive)))
+			return 0;
+	}
+}
+
+/*
+ * wake:A (a waiter names its blocker, arms its bell, checks the blocker) pairs with wake:B (the
+ * commit that ends the blocker, then this walk).
+ */
+static void wake_those_blocked_by(struct lock_view lock, const struct lock_seat *ended)
+{
+	uint64_t offset = segment_offset(&lock.self->segment, ended);
+	struct seat_walk walk = lock_seats(lock);
+	struct lock_seat *seat;
+
+	for_each_seat(seat, walk)
+		if (status_phase(load(&seat->status)) == LOCK_WAITING &&
+		    load(&seat->blocker) == offset) /* wake:B */
+			bell_ring(&seat->bell);
+}
+
+int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
+{
+	int rc = queue_settle(lock);
+
+	if (lock_peek(lock).waiters)
+		wake_those_blocked_by(lock, seat);
+	return rc;
+}
+
+int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
+	      enum shmbus_previous how)
+{
+	int rc = end_request(lock, seat, status, how);
+
+	return rc < 0 ? rc : queue_pass_on(lock, seat);
+}
+
+void queue_wake_all(struct lock_view lock)
+{
+	struct seat_walk walk = lock_seats(lock);
+	struct lock_seat *seat;
+
+	for_each_seat(seat, walk)
+		bell_ring(&seat->bell);
+}
+
+int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
+		       struct blocker *blocker)
+{
+	struct seat_walk walk = lock_seats(lock);
+	struct lock_state state;
+	struct lock_seat *seat;
+	uint64_t nearest = 0;
+	int rc = lock_read(lock, &state);
+
+	*blocker = (struct blocker){ 0 };
+	if (rc < 0)
+		return rc;
+	for_each_seat(seat, walk) {
+		uint64_t status = load(&seat->status);
+		bool waits = status_phase(status) == LOCK_WAITING;
+		/* Every holder is ahead of every waiter, whatever its stamp. */
+		uint64_t rank = waits ? status : 1;
+
+		if (!lock_is_active(lock, state, status) || rank <= nearest ||
+		    (waits && status_stamp(status) >= stamp) ||
+		    !(exclusive || load32(&seat->exclusive)))
+			continue;
+		nearest = rank;
+		*blocker = (struct blocker){ seat, status, load(&seat->seat.owner) };
+	}
+	return walk.error;
+}

@@ -1,0 +1,186 @@
+/*
+ * The shared state of a lock, and the one way to change it.
+ *
+ * Each handle has a seat, whose status is IDLE, WAITING or HELD. The entry's state counts holders
+ * and waiters, and records the latest change to any seat. Every change is one double-width CAS on
+ * that state, so there is no guard for a process to die or stop inside. Copying the change into
+ * the seat is a second step, which anyone performs before making the next change.
+ *
+ * Each change has a stamp, greater than the last. A waiter's stamp is its place in the queue, and a
+ * holder's is its fencing token. The second step only raises words that start with the stamp, so a
+ * helper that resumes late does nothing.
+ *
+ * With the latest change applied:
+ *   waiters == the seats that are WAITING
+ *   holders == the seats that are HELD with a stamp >= stolen_at; at most 1 if exclusive
+ *
+ * grant:A (the CAS, then raising the status) pairs with grant:B (loading either): what was written
+ * before a release is there for the next holder.
+ */
+#ifndef LOCK_STATE_H
+#define LOCK_STATE_H
+
+#include "client/names.h"
+#include "os/bell.h"
+
+#include <shmbus/lock.h>
+
+/* A seat's status is one of the first three. A THEFT makes it HELD and evicts all other holders. */
+enum lock_phase { LOCK_IDLE, LOCK_WAITING, LOCK_HELD, LOCK_THEFT };
+#define LOCK_PHASE_BITS 2
+#define LOCK_STAMP_MAX (UINT64_MAX >> LOCK_PHASE_BITS)
+
+struct lock_seat {
+	struct seat seat;
+	/* The stamp, then the phase. */
+	word status;
+	/* The stamp of its grant, then that grant's enum shmbus_previous. */
+	word news;
+	/* By the owner, while WAITING: the offset of the seat whose end it must be woken for. */
+	word blocker;
+	/* A link that the leader layer uses. */
+	word announcement;
+	/* By the owner, while IDLE: whether its next request is exclusive. */
+	word32 exclusive;
+	struct bell bell;
+	word spare;
+};
+ASSERT_SIZE(struct lock_seat, SEAT_SIZE);
+
+struct lock_entry {
+	struct name_entry name;
+	/* A struct lock_state. */
+	struct pair state;
+	/* The stamp of the latest theft. */
+	word stolen_at;
+	word spare[5];
+};
+ASSERT_SIZE(struct lock_entry, 192);
+
+struct lock_state {
+	uint64_t stamp;
+	union {
+		uint64_t bits;
+		struct {
+			uint64_t holders : 14;
+			uint64_t waiters : 14;
+			uint64_t exclusive : 1;
+			/* enum shmbus_previous, and whether no grant has passed it on yet. */
+			uint64_t previous : 2;
+			uint64_t untold : 1;
+			/* The latest change: the seat's offset in cache lines, or 0, and its phase. */
+			uint64_t phase : 2;
+			uint64_t seat : 30;
+		};
+	};
+};
+ASSERT_SIZE(struct lock_state, 16);
+
+/* A lock, as one client sees it. */
+struct lock_view {
+	struct client *self;
+	struct lock_entry *entry;
+};
+
+static inline uint64_t lock_status(uint64_t stamp, enum lock_phase phase)
+{
+	return stamp << LOCK_PHASE_BITS | (phase == LOCK_THEFT ? LOCK_HELD : phase);
+}
+
+static inline uint64_t status_stamp(uint64_t status)
+{
+	return status >> LOCK_PHASE_BITS;
+}
+
+static inline unsigned status_phase(uint64_t status)
+{
+	return status % (1u << LOCK_PHASE_BITS);
+}
+
+static inline uint64_t lock_seat_line(struct lock_view lock, const struct lock_seat *seat)
+{
+	return segment_offset(&lock.self->segment, seat) / CACHE_LINE;
+}
+
+static inline struct seat_walk lock_seats(struct lock_view lock)
+{
+	return seat_walk(&lock.self->segment, &lock.entry->name.seats);
+}
+
+/* The state, whose latest change may not have been applied yet. */
+static inline struct lock_state lock_peek(struct lock_view lock)
+{
+	struct pair_value seen = pair_load(&lock.entry->state); /* grant:B */
+
+	return (struct lock_state){ .stamp = seen.version, .bits = seen.value };
+}
+
+int lock_apply(struct lock_view lock, struct lock_state state);
+
+/* The state with its latest change applied, as lock_commit() needs it. */
+static inline int lock_read(struct lock_view lock, struct lock_state *state)
+{
+	*state = lock_peek(lock);
+	return lock_apply(lock, *state);
+}
+
+/* The state after `now`, in which `seat` enters `phase`; the caller adjusts the counts. */
+static inline struct lock_state lock_change(struct lock_view lock, struct lock_state now,
+					    const struct lock_seat *seat, enum lock_phase phase)
+{
+	now.stamp++;
+	now.seat = seat ? lock_seat_line(lock, seat) : 0;
+	now.phase = phase;
+	return now;
+}
+
+static inline bool lock_commit(struct lock_view lock, struct lock_state now, struct lock_state next)
+{
+	return pair_cas(&lock.entry->state, (struct pair_value){ now.stamp, now.bits },
+			(struct pair_value){ next.stamp, next.bits }); /* grant:A */
+}
+
+/* These two take a peeked state, and so serve readers that may not write. */
+static inline uint64_t lock_stolen_at(struct lock_view lock, struct lock_state state)
+{
+	return state.phase == LOCK_THEFT ? state.stamp : load(&lock.entry->stolen_at);
+}
+
+static inline bool lock_is_active(struct lock_view lock, struct lock_state state, uint64_t status)
+{
+	return status_phase(status) == LOCK_WAITING ||
+	       (status_phase(status) == LOCK_HELD &&
+		status_stamp(status) >= lock_stolen_at(lock, state));
+}
+
+static inline bool lock_fits(struct lock_state state, bool exclusive)
+{
+	return !state.holders || (!exclusive && !state.exclusive);
+}
+
+static inline struct lock_state lock_with_grant(struct lock_view lock, struct lock_state now,
+						const struct lock_seat *seat, bool exclusive)
+{
+	struct lock_state next = lock_change(lock, now, seat, LOCK_HELD);
+
+	next.holders++;
+	next.exclusive = exclusive;
+	next.untold = false;
+	return next;
+}
+
+static inline struct lock_state lock_with_hold_ended(struct lock_view lock, struct lock_state now,
+						     const struct lock_seat *seat,
+						     enum shmbus_previous how)
+{
+	struct lock_state next = lock_change(lock, now, seat, LOCK_IDLE);
+
+	next.holders--;
+	/* One reader's clean release must not hide another's death. */
+	if (!now.untold || now.previous != SHMBUS_PREVIOUS_DIED)
+		next.previous = how;
+	next.untold = true;
+	return next;
+}
+
+#endif

@@ -1,0 +1,91 @@
+#include "os/descriptor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <unistd.h>
+
+#define FIRST_PRIVATE_FD 3
+
+/* Held across fork(), so that a child has no descriptor that is missing from the list. */
+static pthread_mutex_t registry_mutex = PTHREAD_MUTEX_INITIALIZER;
+static CDS_LIST_HEAD(registry);
+
+static void lock_registry(void)
+{
+	pthread_mutex_lock(&registry_mutex);
+}
+
+static void unlock_registry(void)
+{
+	pthread_mutex_unlock(&registry_mutex);
+}
+
+static void close_all_in_child(void)
+{
+	struct descriptor *descriptor;
+
+	cds_list_for_each_entry(descriptor, &registry, link) {
+		close(descriptor->fd);
+		descriptor->fd = 0;
+	}
+	CDS_INIT_LIST_HEAD(&registry);
+	unlock_registry();
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+	pthread_atfork(lock_registry, unlock_registry, close_all_in_child);
+}
+
+/* A program started with stdout closed would otherwise print into the bus. */
+static int move_above_stdio(int fd)
+{
+	int moved;
+
+	if (fd < 0 || fd >= FIRST_PRIVATE_FD)
+		return fd;
+	moved = fcntl(fd, F_DUPFD_CLOEXEC, FIRST_PRIVATE_FD);
+	close(fd);
+	return moved;
+}
+
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+{
+	int fd;
+
+	lock_registry();
+	/* O_NONBLOCK, or a FIFO left at the path would hang the open. */
+	fd = move_above_stdio(open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600));
+	if (fd >= 0) {
+		descriptor->fd = fd;
+		cds_list_add(&descriptor->link, &registry);
+	}
+	unlock_registry();
+	return fd < 0 ? -errno : 0;
+}
+
+void descriptor_close(struct descriptor *descriptor)
+{
+	if (!descriptor->fd)
+		return;
+	lock_registry();
+	cds_list_del(&descriptor->link);
+	close(descriptor->fd);
+	descriptor->fd = 0;
+	unlock_registry();
+}
+
+int descriptor_lock(const struct descriptor *descriptor, short type, int64_t start, int64_t length)
+{
+	struct flock range = { .l_type = type, .l_start = start, .l_len = length };
+
+	return fcntl(descriptor->fd, F_OFD_SETLK, &range) < 0 ? -errno : 0;
+}
+
+bool descriptor_range_is_held(const struct descriptor *descriptor, int64_t start, int64_t length)
+{
+	struct flock range = { .l_type = F_WRLCK, .l_start = start, .l_len = length };
+
+	return fcntl(descriptor->fd, F_OFD_GETLK, &range) < 0 || range.l_type != F_UNLCK;
+}

@@ -1,0 +1,29 @@
+/*
+ * Descriptors that carry open-file-description locks. Such a lock lasts as long as any copy of its
+ * descriptor, so these are closed on exec and in the child of a fork.
+ */
+#ifndef OS_DESCRIPTOR_H
+#define OS_DESCRIPTOR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+#include <urcu/list.h>
+
+/* Zeroed means closed: an open one is never below 3. */
+struct descriptor {
+	int fd;
+	struct cds_list_head link;
+};
+
+/* These return -errno and set errno, but leave the error text to the caller. */
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags);
+void descriptor_close(struct descriptor *descriptor);
+
+/* Take F_RDLCK or F_WRLCK, or F_UNLCK, without waiting. A length of 0 runs to the end. */
+int descriptor_lock(const struct descriptor *descriptor, short type, int64_t start, int64_t length);
+
+/* Whether a lock in the range is held through another descriptor. True if that cannot be told. */
+bool descriptor_range_is_held(const struct descriptor *descriptor, int64_t start, int64_t length);
+
+#endif

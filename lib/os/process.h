@@ -1,0 +1,31 @@
+/* What the kernel can tell about another process. Across PID namespaces, that is nothing. */
+#ifndef OS_PROCESS_H
+#define OS_PROCESS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Stored in the segment. */
+struct process {
+	/* The inode of its PID namespace; 0 if unknown. */
+	uint64_t pid_namespace;
+	/* A time at which it was running, on CLOCK_BOOTTIME: one that started later is another. */
+	int64_t seen_at;
+	int32_t pid;
+	int32_t padding;
+};
+
+struct process process_self(void);
+
+/* Whether it is part-way through exiting, and so may still have files open. */
+bool process_is_exiting(const struct process *self, const struct process *other);
+
+bool process_is_stopped(const struct process *self, const struct process *other);
+
+/* Sleep until it has exited, or until the monotonic time `until`. False if it did not sleep. */
+bool process_await_exit(const struct process *self, const struct process *other, int64_t until);
+
+/* Make every running thread of this process execute a full memory barrier. */
+void process_fence_threads(void);
+
+#endif
