@@ -7,10 +7,12 @@
 
 /*
  * A listener that has caught up with a streaming sender and polls at once takes the entry's cache
- * line away from it for every message. After a streak this long it stands back first.
+ * line away from it for every message. So it first stands back, the longer the more posts it has
+ * just found in a row. A fast stream keeps that time up; anything slower lets it fall to nothing.
  */
-#define STREAMING_STREAK 3
-#define STAND_BACK (2 * MICROSECOND)
+#define STREAK_BY_CHANCE 3
+#define STAND_BACK_PER_POST 60
+#define STAND_BACK_MAX (2 * MICROSECOND)
 
 static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct post *post)
 {
@@ -127,9 +129,10 @@ static bool has_arrived(const struct shmbus_channel *channel)
 static bool spin_for_post(struct shmbus_channel *channel, int64_t timeout)
 {
 	struct spin spin = { .span = MIN(channel->spin_span, timeout) };
+	int64_t streak = (int64_t)channel->receiver.streak - STREAK_BY_CHANCE;
 
-	if (channel->receiver.streak >= STREAMING_STREAK)
-		spin_for(MIN(STAND_BACK, spin.span));
+	if (streak > 0)
+		spin_for(MIN(streak * STAND_BACK_PER_POST, MIN(STAND_BACK_MAX, spin.span)));
 	channel->receiver.streak = 0;
 	while (!has_arrived(channel))
 		if (handle_is_interrupted(&channel->handle) || !spin_turn(&spin))

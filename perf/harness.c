@@ -1,0 +1,147 @@
+#include "harness.h"
+
+#include <err.h>
+#include <ftw.h>
+#include <limits.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static char folder[] = "/dev/shm/shmbus-perf.XXXXXX";
+static int cores[2];
+static pid_t runner;
+
+void require(bool condition, const char *what)
+{
+	if (condition)
+		return;
+	warnx("%s", what);
+	if (getpid() == runner)
+		harness_end();
+	_exit(EXIT_FAILURE);
+}
+
+void must(int rc)
+{
+	if (rc < 0)
+		require(false, shmbus_last_error());
+}
+
+static void pin(unsigned number)
+{
+	cpu_set_t one;
+
+	CPU_ZERO(&one);
+	CPU_SET(cores[number % 2], &one);
+	require(sched_setaffinity(0, sizeof(one), &one) == 0, "cannot pin a process");
+}
+
+void harness_begin(void)
+{
+	cpu_set_t allowed;
+	size_t found = 0;
+
+	require(sched_getaffinity(0, sizeof(allowed), &allowed) == 0, "cannot list the cores");
+	for (int core = 0; core < CPU_SETSIZE && found < COUNT_OF(cores); core++)
+		if (CPU_ISSET(core, &allowed))
+			cores[found++] = core;
+	require(found == COUNT_OF(cores), "the benchmarks need two cores");
+	require(mkdtemp(folder), "cannot make a folder in /dev/shm");
+	runner = getpid();
+	pin(0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+{
+	(void)status;
+	(void)type;
+	(void)place;
+	return remove(path);
+}
+
+void harness_end(void)
+{
+	nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+}
+
+const char *scratch_path(const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	return path;
+}
+
+struct shmbus *open_bus(void)
+{
+	struct shmbus *bus;
+
+	must(shmbus_open(scratch_path("bus"), NULL, &bus));
+	return bus;
+}
+
+void *shared_new(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	require(memory != MAP_FAILED, "out of memory");
+	return memory;
+}
+
+void shared_free(void *memory, size_t size)
+{
+	munmap(memory, size);
+}
+
+pid_t spawn(unsigned number, void (*body)(void *context, unsigned number), void *context)
+{
+	pid_t child = fork();
+
+	require(child >= 0, "cannot fork");
+	if (child)
+		return child;
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	pin(number);
+	body(context, number);
+	_exit(EXIT_SUCCESS);
+}
+
+void await_success(pid_t child)
+{
+	int status;
+
+	require(waitpid(child, &status, 0) > 0 && status == 0, "a benchmark process failed");
+}
+
+void run_processes(unsigned count, void (*body)(void *context, unsigned number), void *context)
+{
+	for (unsigned number = 0; number < count; number++)
+		spawn(number, body, context);
+	for (unsigned number = 0; number < count; number++)
+		await_success(-1);
+}
+
+void meet(atomic_uint *arrived, unsigned count)
+{
+	atomic_fetch_add(arrived, 1);
+	while (atomic_load(arrived) < count)
+		sched_yield();
+}
+
+static int ascending(const void *left, const void *right)
+{
+	double a = *(const double *)left, b = *(const double *)right;
+
+	return (a > b) - (a < b);
+}
+
+double percentile(double *samples, size_t count, double percent)
+{
+	qsort(samples, count, sizeof(*samples), ascending);
+	return samples[(size_t)((double)(count - 1) * percent / 100)];
+}

@@ -1,0 +1,119 @@
+#include "harness.h"
+#include "locks.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+struct handle {
+	struct shmbus *bus;
+	struct shmbus_lock *lock;
+	int fd;
+};
+
+static struct handle *new_handle(void)
+{
+	struct handle *handle = calloc(1, sizeof(*handle));
+
+	require(handle, "out of memory");
+	return handle;
+}
+
+static void *open_bus_only(void)
+{
+	struct handle *handle = new_handle();
+
+	handle->bus = open_bus();
+	return handle;
+}
+
+static void *open_lock(void)
+{
+	struct handle *handle = open_bus_only();
+
+	must(shmbus_lock_open(handle->bus, "lock", &handle->lock));
+	return handle;
+}
+
+static void acquire(struct handle *handle, unsigned mode)
+{
+	struct shmbus_grant grant;
+	int rc = shmbus_lock_acquire(handle->lock, mode, SHMBUS_FOREVER, &grant);
+
+	if (rc < 0)
+		must(rc);
+}
+
+static void lock_exclusive(void *handle)
+{
+	acquire(handle, SHMBUS_EXCLUSIVE);
+}
+
+static void lock_shared(void *handle)
+{
+	acquire(handle, SHMBUS_SHARED);
+}
+
+static void unlock(void *handle)
+{
+	int rc = shmbus_lock_release(((struct handle *)handle)->lock);
+
+	if (rc < 0)
+		must(rc);
+}
+
+static void lock_by_name(void *context)
+{
+	struct handle *handle = context;
+
+	must(shmbus_lock_open(handle->bus, "lock", &handle->lock));
+	acquire(handle, SHMBUS_EXCLUSIVE);
+}
+
+static void unlock_by_name(void *context)
+{
+	struct handle *handle = context;
+
+	shmbus_lock_close(handle->lock);
+	handle->lock = NULL;
+}
+
+static void close_lock(void *handle)
+{
+	unlock_by_name(handle);
+	shmbus_close(((struct handle *)handle)->bus);
+	free(handle);
+}
+
+const struct locker shmbus_locker = { open_lock, lock_exclusive, unlock, close_lock };
+const struct locker shmbus_shared_locker = { open_lock, lock_shared, unlock, close_lock };
+const struct locker shmbus_by_name_locker = { open_bus_only, lock_by_name, unlock_by_name,
+					      close_lock };
+
+static void *open_file(void)
+{
+	struct handle *handle = new_handle();
+
+	handle->fd = open(scratch_path("flock"), O_CREAT | O_RDWR, 0600);
+	require(handle->fd >= 0, "cannot open the lock file");
+	return handle;
+}
+
+static void lock_file(void *handle)
+{
+	require(flock(((struct handle *)handle)->fd, LOCK_EX) == 0, "flock failed");
+}
+
+static void unlock_file(void *handle)
+{
+	require(flock(((struct handle *)handle)->fd, LOCK_UN) == 0, "flock failed");
+}
+
+static void close_file(void *handle)
+{
+	close(((struct handle *)handle)->fd);
+	free(handle);
+}
+
+const struct locker flock_locker = { open_file, lock_file, unlock_file, close_file };

@@ -1,0 +1,131 @@
+#include "locks.h"
+
+#include "harness.h"
+
+#include <sched.h>
+#include <signal.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define UNCONTENDED_RUNS 101
+#define UNCONTENDED_RUN_LENGTH 5000
+#define CONTENDED_NS 300000000
+#define HANDOVERS 200
+/* Long enough for the waiter to have stopped spinning and gone to sleep. */
+#define FALL_ASLEEP_US 2000
+
+double measure_uncontended(const struct locker *locker)
+{
+	double runs[UNCONTENDED_RUNS];
+	void *handle = locker->open();
+
+	for (size_t run = 0; run < COUNT_OF(runs); run++) {
+		int64_t start = now_ns();
+
+		for (int i = 0; i < UNCONTENDED_RUN_LENGTH; i++) {
+			locker->lock(handle);
+			locker->unlock(handle);
+		}
+		runs[run] = (double)(now_ns() - start) / UNCONTENDED_RUN_LENGTH;
+	}
+	locker->close(handle);
+	return percentile(runs, COUNT_OF(runs), 50);
+}
+
+struct contest {
+	const struct locker *locker;
+	unsigned processes;
+	atomic_uint opened;
+	/* Guarded by the lock. */
+	_Alignas(64) unsigned holder;
+	uint64_t changes;
+};
+
+static void compete(void *context, unsigned number)
+{
+	struct contest *contest = context;
+	const struct locker *locker = contest->locker;
+	void *handle = locker->open();
+
+	meet(&contest->opened, contest->processes);
+	for (int64_t end = now_ns() + CONTENDED_NS; now_ns() < end;) {
+		locker->lock(handle);
+		contest->changes += contest->holder != number;
+		contest->holder = number;
+		locker->unlock(handle);
+	}
+	locker->close(handle);
+}
+
+double measure_contended(const struct locker *locker, unsigned processes)
+{
+	struct contest *contest = shared_new(sizeof(*contest));
+	double interval;
+
+	*contest = (struct contest){ .locker = locker, .processes = processes };
+	run_processes(processes, compete, contest);
+	interval = CONTENDED_NS / (double)contest->changes;
+	shared_free(contest, sizeof(*contest));
+	return interval;
+}
+
+struct handover {
+	const struct locker *locker;
+	bool by_kill;
+	atomic_uint held;
+	atomic_uint queued;
+	_Atomic int64_t began;
+	_Atomic int64_t ended;
+};
+
+static void hold(void *context, unsigned number)
+{
+	struct handover *handover = context;
+	void *handle = handover->locker->open();
+
+	(void)number;
+	handover->locker->lock(handle);
+	meet(&handover->held, 2);
+	meet(&handover->queued, 2);
+	usleep(FALL_ASLEEP_US);
+	handover->began = now_ns();
+	if (handover->by_kill)
+		raise(SIGKILL);
+	handover->locker->unlock(handle);
+	while (!handover->ended)
+		sched_yield();
+	handover->locker->close(handle);
+}
+
+static void succeed(void *context, unsigned number)
+{
+	struct handover *handover = context;
+	void *handle = handover->locker->open();
+
+	(void)number;
+	meet(&handover->held, 2);
+	meet(&handover->queued, 2);
+	handover->locker->lock(handle);
+	handover->ended = now_ns();
+	handover->locker->close(handle);
+}
+
+double measure_handover(const struct locker *locker, bool by_kill)
+{
+	struct handover *handover = shared_new(sizeof(*handover));
+	double samples[HANDOVERS];
+
+	for (size_t i = 0; i < COUNT_OF(samples); i++) {
+		pid_t holder;
+
+		*handover = (struct handover){ .locker = locker, .by_kill = by_kill };
+		holder = spawn(0, hold, handover);
+		await_success(spawn(1, succeed, handover));
+		waitpid(holder, NULL, 0);
+		require(handover->began && handover->ended > handover->began,
+			"two processes held the lock");
+		samples[i] = (double)(handover->ended - handover->began);
+	}
+	shared_free(handover, sizeof(*handover));
+	return percentile(samples, COUNT_OF(samples), 50);
+}

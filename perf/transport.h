@@ -1,0 +1,24 @@
+/* A way to broadcast between processes, so that each case runs the same code on every peer. */
+#ifndef PERF_TRANSPORT_H
+#define PERF_TRANSPORT_H
+
+#include <shmbus.h>
+
+struct transport {
+	/* A topic may have several senders, numbered from 0, and several receivers. */
+	void *(*open_sender)(const char *topic, unsigned number);
+	void *(*open_receiver)(const char *topic, unsigned senders);
+	/* After every end has been opened: wait until nothing sent can be missed. May be NULL. */
+	void (*await_receivers)(void *sender, unsigned receivers);
+	void (*send)(void *sender, const struct shmbus_payload *messages, size_t count);
+	/* The payload is valid until the next receive. */
+	struct shmbus_payload (*receive)(void *receiver);
+	void (*close)(void *end);
+};
+
+extern const struct transport shmbus_transport;
+/* Its receivers sleep at once instead of spinning first. */
+extern const struct transport shmbus_sleeping_transport;
+extern const struct transport zeromq_transport;
+
+#endif

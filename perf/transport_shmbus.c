@@ -1,0 +1,77 @@
+#include "harness.h"
+#include "transport.h"
+
+#include <stdlib.h>
+
+struct end {
+	struct shmbus *bus;
+	struct shmbus_channel *channel;
+};
+
+static void *open_end(const char *topic, uint32_t flags, int64_t spin_ns)
+{
+	struct shmbus_channel_options options = { .size = sizeof(options),
+						  .flags = flags,
+						  .spin_ns = spin_ns };
+	struct end *end = malloc(sizeof(*end));
+
+	require(end, "out of memory");
+	end->bus = open_bus();
+	must(shmbus_channel_open(end->bus, topic, &options, &end->channel));
+	return end;
+}
+
+static void *open_sender(const char *topic, unsigned number)
+{
+	(void)number;
+	return open_end(topic, SHMBUS_POST_ONLY, 0);
+}
+
+static void *open_receiver(const char *topic, unsigned senders)
+{
+	(void)senders;
+	return open_end(topic, 0, 0);
+}
+
+static void *open_sleeping_receiver(const char *topic, unsigned senders)
+{
+	(void)senders;
+	return open_end(topic, 0, 1);
+}
+
+static void send_messages(void *sender, const struct shmbus_payload *messages, size_t count)
+{
+	struct shmbus_channel *channel = ((struct end *)sender)->channel;
+	int rc = count == 1 ? shmbus_post(channel, messages->data, messages->size, SHMBUS_FOREVER)
+			    : shmbus_post_batch(channel, messages, count, SHMBUS_FOREVER);
+
+	if (rc < 0)
+		must(rc);
+}
+
+static struct shmbus_payload receive_message(void *receiver)
+{
+	struct shmbus_message message;
+	int rc = shmbus_receive(((struct end *)receiver)->channel, &message, SHMBUS_FOREVER);
+
+	if (rc < 0)
+		must(rc);
+	return (struct shmbus_payload){ message.data, message.size };
+}
+
+static void close_end(void *context)
+{
+	struct end *end = context;
+
+	shmbus_channel_close(end->channel);
+	shmbus_close(end->bus);
+	free(end);
+}
+
+const struct transport shmbus_transport = {
+	open_sender, open_receiver, NULL, send_messages, receive_message, close_end,
+};
+
+const struct transport shmbus_sleeping_transport = {
+	open_sender, open_sleeping_receiver, NULL, send_messages, receive_message, close_end,
+};
