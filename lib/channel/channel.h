@@ -59,8 +59,9 @@ struct receiver {
 	/* Whether the next receive has a batch, a backlog or a pin to see to first. */
 	bool unfinished;
 	bool pinned;
-	/* Posts taken since the ring was last found empty. */
+	/* Posts taken since the last wait, and how long that one left the ring alone. */
 	uint64_t streak;
+	int64_t stood_back;
 	struct echoes echoes;
 	/* The last tag's sender, and its whole id. */
 	uint32_t short_sender;

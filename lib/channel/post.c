@@ -4,9 +4,13 @@
 #include <limits.h>
 #include <string.h>
 
-/* How far ahead a sender asks for the cache lines that it is about to write. */
-#define PAYLOAD_PREFETCH (2 * KIB)
-#define ENTRY_PREFETCH 32
+/*
+ * How far ahead a sender asks for the cache lines that it is about to write. It asks for payload
+ * lines twice, because a listener's hardware prefetcher takes the nearer ones back.
+ */
+#define PAYLOAD_PREFETCH_FAR (2 * KIB)
+#define PAYLOAD_PREFETCH_NEAR 256
+#define ENTRY_PREFETCH 16
 
 static OUT_OF_LINE int catch_up(struct shmbus_channel *channel, uint64_t position)
 {
@@ -122,7 +126,8 @@ static ALWAYS_INLINE int find_room(struct shmbus_channel *channel, uint64_t size
 		padding = 0;
 	}
 	*room = (struct room){ sender->unused + padding, size, &sender->small };
-	prefetch_for_write(room->data + PAYLOAD_PREFETCH);
+	prefetch_for_write(room->data + PAYLOAD_PREFETCH_FAR);
+	prefetch_for_write(room->data + PAYLOAD_PREFETCH_NEAR);
 	return 0;
 }
 
@@ -213,7 +218,7 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 		return rc;
 	next = room.data;
 	for (const struct shmbus_payload *message = messages; message < messages + count; message++) {
-		prefetch_for_write(next + PAYLOAD_PREFETCH);
+		prefetch_for_write(next + PAYLOAD_PREFETCH_FAR);
 		memcpy(next, &message->size, BATCH_UNIT);
 		if (message->size)
 			memcpy(next + BATCH_UNIT, message->data, message->size);

@@ -7,12 +7,14 @@
 
 /*
  * A listener that has caught up with a streaming sender and polls at once takes the entry's cache
- * line away from it for every message. So it first stands back, the longer the more posts it has
- * just found in a row. A fast stream keeps that time up; anything slower lets it fall to nothing.
+ * line away from it for every message, and both slow down severalfold. So it first stands back.
+ * That time doubles while posts keep coming faster than one per STAND_BACK_PER_POST, and otherwise
+ * falls to nothing: an exchange of single messages never waits, and a burst hardly does.
  */
 #define STREAK_BY_CHANCE 3
-#define STAND_BACK_PER_POST 60
-#define STAND_BACK_MAX (2 * MICROSECOND)
+#define STAND_BACK_PER_POST 100
+#define STAND_BACK_FIRST 250
+#define STAND_BACK_MAX (16 * MICROSECOND)
 
 static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct post *post)
 {
@@ -126,14 +128,25 @@ static bool has_arrived(const struct shmbus_channel *channel)
 	return tag.lap != lap_of(cursor) - 1;
 }
 
+static void stand_back(struct receiver *receiver, int64_t limit)
+{
+	int64_t earned = ((int64_t)receiver->streak - STREAK_BY_CHANCE) * STAND_BACK_PER_POST;
+	int64_t doubled = MIN(2 * receiver->stood_back + STAND_BACK_FIRST, STAND_BACK_MAX);
+
+	receiver->streak = 0;
+	receiver->stood_back = MAX(MIN(MIN(earned, doubled), limit), 0);
+	if (receiver->stood_back)
+		spin_for(receiver->stood_back);
+}
+
 static bool spin_for_post(struct shmbus_channel *channel, int64_t timeout)
 {
 	struct spin spin = { .span = MIN(channel->spin_span, timeout) };
-	int64_t streak = (int64_t)channel->receiver.streak - STREAK_BY_CHANCE;
 
-	if (streak > 0)
-		spin_for(MIN(streak * STAND_BACK_PER_POST, MIN(STAND_BACK_MAX, spin.span)));
-	channel->receiver.streak = 0;
+	stand_back(&channel->receiver, spin.span);
+	if (has_arrived(channel))
+		return true;
+	channel->receiver.stood_back = 0;
 	while (!has_arrived(channel))
 		if (handle_is_interrupted(&channel->handle) || !spin_turn(&spin))
 			return false;
