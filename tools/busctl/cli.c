@@ -1,0 +1,173 @@
+#include "cli.h"
+
+#include "text.h"
+
+#include <errno.h>
+#include <grp.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { OPTION_BUS = 0x200, OPTION_BUS_MODE, OPTION_BUS_GROUP };
+
+const char *bus_name;
+static struct shmbus_options creation = { .size = sizeof(creation) };
+
+static void say(const char *format, va_list arguments)
+{
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	g_autofree char *escaped = text_escape(message, strlen(message));
+
+	fflush(stdout);
+	fprintf(stderr, "%s: %s\n", program_invocation_short_name, escaped);
+}
+
+int complain(int status, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments);
+	va_end(arguments);
+	return status;
+}
+
+void usage_error(struct argp_state *state, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	say(format, arguments);
+	va_end(arguments);
+	argp_state_help(state, stderr, ARGP_HELP_SEE);
+	exit(EX_USAGE);
+}
+
+static int status_for(int rc)
+{
+	switch (-rc) {
+	case EINVAL:
+	case ENAMETOOLONG:
+	case EISDIR:
+		return EX_USAGE;
+	case EMSGSIZE:
+	case EUCLEAN:
+	case EPROTO:
+		return EX_DATAERR;
+	case ENOENT:
+		return EX_NOINPUT;
+	case ESTALE:
+		return EX_UNAVAILABLE;
+	case ENOSPC:
+	case ENFILE:
+		return EX_CANTCREAT;
+	case EAGAIN:
+	case ETIMEDOUT:
+	case EBUSY:
+	case ENOLCK:
+		return EX_TEMPFAIL;
+	case EACCES:
+	case EPERM:
+		return EX_NOPERM;
+	default:
+		return EX_OSERR;
+	}
+}
+
+int conclude(int rc)
+{
+	return rc < 0 ? complain(status_for(rc), "%s", shmbus_last_error()) : EX_OK;
+}
+
+int64_t parse_seconds(struct argp_state *state, const char *text)
+{
+	char *end;
+	double ns = g_ascii_strtod(text, &end) * (double)NS_PER_SECOND;
+
+	if (end == text || *end || !(ns >= 0))
+		usage_error(state, "\"%s\" is not a number of seconds, such as 5 or 0.25", text);
+	return ns >= (double)SHMBUS_FOREVER ? SHMBUS_FOREVER : (int64_t)ceil(ns);
+}
+
+uint64_t parse_number(struct argp_state *state, const char *text, unsigned base, uint64_t max)
+{
+	guint64 number;
+
+	if (g_ascii_string_to_unsigned(text, base, 0, max, &number, NULL))
+		return number;
+	if (base == 8)
+		usage_error(state, "\"%s\" is not an octal number up to %#" PRIo64, text, max);
+	usage_error(state, "\"%s\" is not a whole number from 0 to %" PRIu64, text, max);
+}
+
+error_t parse_name(int key, char *argument, struct argp_state *state, const char *what,
+		   const char **name)
+{
+	if (key == ARGP_KEY_NO_ARGS)
+		usage_error(state, "%s is missing", what);
+	if (key != ARGP_KEY_ARG)
+		return ARGP_ERR_UNKNOWN;
+	if (*name)
+		usage_error(state, "\"%s\" is one argument too many; quote text that has spaces",
+			    argument);
+	*name = argument;
+	return 0;
+}
+
+static error_t parse_bus_option(int key, char *argument, struct argp_state *state)
+{
+	const struct group *group;
+
+	switch (key) {
+	case OPTION_BUS:
+		bus_name = argument;
+		return 0;
+	case OPTION_BUS_MODE:
+		creation.mode = (uint32_t)parse_number(state, argument, 8, ACCESSPERMS);
+		return 0;
+	case OPTION_BUS_GROUP:
+		group = getgrnam(argument);
+		if (!group && !g_ascii_isdigit(*argument))
+			usage_error(state, "there is no group \"%s\"", argument);
+		creation.group =
+			group ? group->gr_gid : (uint32_t)parse_number(state, argument, 10, UINT32_MAX);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp bus_parser = {
+	.options = (const struct argp_option[]){
+		{ "bus", OPTION_BUS, "BUS", 0, "A name or a path (default: $SHMBUS, else \"default\")", 0 },
+		{ "bus-mode", OPTION_BUS_MODE, "OCTAL", 0, "The permissions of a new bus (0600)", 0 },
+		{ "bus-group", OPTION_BUS_GROUP, "GROUP", 0, "The group of a new bus", 0 },
+		{ 0 },
+	},
+	.parser = parse_bus_option,
+};
+
+const struct argp_child bus_options[] = { { &bus_parser, 0, "Choosing the bus:", 1 }, { 0 } };
+
+void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input)
+{
+	error_t error = argp_parse(parser, argc, argv, flags, NULL, input);
+
+	if (error)
+		exit(complain(EX_OSERR, "cannot read the arguments: %s", strerror(error)));
+}
+
+int open_bus(uint32_t flags, struct shmbus **bus)
+{
+	creation.flags = flags;
+	return shmbus_open(bus_name, &creation, bus);
+}
+
+void catch_signal(int number, void (*handler)(int, siginfo_t *, void *))
+{
+	struct sigaction action = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO }, before;
+
+	if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
+		sigaction(number, &action, NULL);
+}

@@ -1,0 +1,54 @@
+/* What the commands share: options, the bus, and failing. Each returns its exit status. */
+#ifndef BUSCTL_CLI_H
+#define BUSCTL_CLI_H
+
+#include <argp.h>
+#include <shmbus.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <sysexits.h>
+
+#define NS_PER_SECOND INT64_C(1000000000)
+
+int command_post(int argc, char **argv);
+int command_listen(int argc, char **argv);
+int command_lock(int argc, char **argv);
+int command_elect(int argc, char **argv);
+int command_locks(int argc, char **argv);
+int command_leader(int argc, char **argv);
+int command_check(int argc, char **argv);
+int command_list(int argc, char **argv);
+int command_destroy(int argc, char **argv);
+
+/* NULL for the default bus. */
+extern const char *bus_name;
+
+/* The options that choose the bus, which are accepted before and after the command. */
+extern const struct argp_child bus_options[];
+
+/* Keys for options with no short form. */
+enum { OPTION_JSON = 0x100, OPTION_FIRST_OWN };
+
+/* Each of these ends the program on a usage error. */
+void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input);
+_Noreturn void usage_error(struct argp_state *state, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+int64_t parse_seconds(struct argp_state *state, const char *text);
+uint64_t parse_number(struct argp_state *state, const char *text, unsigned base, uint64_t max);
+
+/* The end of an argp parser for a command that needs one name, called `what`, and no more. */
+error_t parse_name(int key, char *argument, struct argp_state *state, const char *what,
+		   const char **name);
+
+int open_bus(uint32_t flags, struct shmbus **bus);
+
+/* Print a message on stderr, with any control characters escaped, and return `status`. */
+int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The exit status for a library call's result. A failure is reported. */
+int conclude(int rc);
+
+/* Unless the signal is ignored, as under nohup. System calls are not restarted. */
+void catch_signal(int number, void (*handler)(int, siginfo_t *, void *));
+
+#endif

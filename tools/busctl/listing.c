@@ -1,0 +1,26 @@
+#include "listing.h"
+
+#include "cli.h"
+
+static error_t parse(int key, char *argument, struct argp_state *state)
+{
+	if (key == ARGP_KEY_ARG)
+		usage_error(state, "\"%s\" is not expected here; a bus is chosen with --bus", argument);
+	if (key != OPTION_JSON)
+		return ARGP_ERR_UNKNOWN;
+	*(bool *)state->input = true;
+	return 0;
+}
+
+bool parse_listing(int argc, char **argv, const char *purpose)
+{
+	static const struct argp_option options[] = {
+		{ "json", OPTION_JSON, NULL, 0, "Print one JSON object on each line", 0 },
+		{ 0 },
+	};
+	struct argp parser = { options, parse, .doc = purpose, .children = bus_options };
+	bool json = false;
+
+	parse_arguments(&parser, argc, argv, 0, &json);
+	return json;
+}

@@ -1,0 +1,10 @@
+/* The arguments of the commands that only print a listing. */
+#ifndef BUSCTL_LISTING_H
+#define BUSCTL_LISTING_H
+
+#include <stdbool.h>
+
+/* Returns whether --json was given. `purpose` is the text of --help. */
+bool parse_listing(int argc, char **argv, const char *purpose);
+
+#endif

@@ -1,0 +1,36 @@
+# shellcheck shell=bash
+# Sourced by the project's scripts, from the project's root: installs packages and builds.
+
+build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-dev libxxhash-dev
+	libglib2.0-dev libjansson-dev)
+
+# Install whichever of these Debian or Ubuntu packages are missing.
+install_packages() {
+	local package missing=() as_root=()
+
+	if ! command -v dpkg-query >/dev/null; then
+		echo "This is not Debian or Ubuntu; install the equivalents of: $*" >&2
+		return
+	fi
+	for package; do
+		# A package that has been renamed still provides its old name.
+		dpkg-query -W -f '${db:Status-Abbrev} ${Package}, ${Provides},\n' |
+			grep -E "^.i .* ${package//+/\\+}[, ]" >/dev/null || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	echo "Installing ${missing[*]}" >&2
+	((EUID == 0)) || as_root=(sudo)
+	"${as_root[@]}" apt-get update -qq >&2 || echo "Going on with the old package lists" >&2
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
+}
+
+# build FOLDER [CMAKE_OPTION...]: quiet unless something goes wrong.
+build() {
+	local folder=$1
+	shift
+	install_packages "${build_packages[@]}"
+	echo "Building in $folder" >&2
+	cmake -B "$folder" "$@" >/dev/null
+	cmake --build "$folder" --parallel "$(nproc)" >/dev/null
+}
