@@ -173,6 +173,8 @@ static int provide_bytes(struct segment *segment, struct block *block, uint64_t 
 	rc = segment_back(segment, load(&record->data) + backed, size - backed);
 	if (rc == 0)
 		store(&record->backed, size);
+	else /* or the part that it got would keep the file system full */
+		segment_unback(segment, load(&record->data) + backed, size - backed);
 	return rc;
 }
 

@@ -101,12 +101,26 @@ static int spend(struct shmbus_channel *channel, unsigned size_class, struct pat
 	return rc;
 }
 
+/*
+ * Small blocks keep their memory for good. So a busy channel backs its whole ring first, or on a
+ * small file system they could leave it none.
+ */
+static void back_ring_if_busy(const struct ring *ring)
+{
+	uint64_t unused = 0;
+
+	if (load(&ring->shared->budgets[false].spent) > RING_BYTES)
+		ring_back(ring, RING_SIZE, &unused);
+}
+
 int budget_take_block(struct shmbus_channel *channel, unsigned size_class, uint64_t size,
 		      struct patience *patience, struct block *block)
 {
 	struct measure measure;
 	int rc = spend(channel, size_class, patience);
 
+	if (rc == 0)
+		back_ring_if_busy(&channel->ring);
 	while (rc == 0) {
 		rc = block_take(&channel->ring, size_class, size, block);
 		if (rc != -ENOSPC)

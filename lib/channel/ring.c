@@ -5,7 +5,6 @@
 
 #include <sys/param.h>
 
-#define RING_BYTES (RING_SIZE * sizeof(struct pair))
 #define FIRST_BACKED (4 * KIB / sizeof(struct pair))
 
 const struct name_kind channel_kind = {

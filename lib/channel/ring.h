@@ -29,6 +29,7 @@
 
 #define RING_SHIFT 14
 #define RING_SIZE (UINT64_C(1) << RING_SHIFT)
+#define RING_BYTES (RING_SIZE * sizeof(struct pair))
 #define INLINE_MAX 8
 
 /* Up to INLINE_MAX, an entry's kind is the size of the payload that it holds itself. */

@@ -1,0 +1,31 @@
+/* What the build gives to other programs. */
+#include "shell.h"
+#include "test.h"
+
+SUITE(consumer);
+
+#define DECLARED                                                                                   \
+	"<(cat " SOURCE_DIR "/include/shmbus/*.h | grep -E '^[a-z]' | grep -oE 'shmbus_[a-z_]+\\(' " \
+	"| tr -d '(' | sort)"
+
+TEST(consumer, a_cxx_program_runs_on_either_library)
+{
+	expect_output("consumer-shmbus", "from C++\n");
+	expect_output("consumer-shmbus_static", "from C++\n");
+}
+
+TEST(consumer, each_library_exports_exactly_what_the_headers_declare)
+{
+	expect_output("nm -D --defined-only " BUILD_DIR "/libshmbus.so | "
+		      "awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort | diff - " DECLARED,
+		      "");
+	expect_output("nm -g --defined-only " BUILD_DIR "/libshmbus.a | "
+		      "awk 'NF == 3 { print $3 }' | sort | diff - " DECLARED,
+		      "");
+}
+
+TEST(consumer, the_demo_passes_and_leaves_nothing_behind)
+{
+	expect_output("shmbus-demo | grep -oE '^(handover took|ok)'", "handover took\nok\n");
+	expect_output("ls", "run.err\nrun.out\n");
+}

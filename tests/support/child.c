@@ -1,0 +1,174 @@
+#include "child.h"
+
+#include <criterion/criterion.h>
+#include <errno.h>
+#include <glib.h>
+#include <poll.h>
+#include <shmbus.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define CHILDREN_MAX 65536
+
+static struct child children[CHILDREN_MAX];
+static size_t child_count;
+/* The child's end of its socket; 0 in the test's own process. */
+static int to_parent;
+
+void give_up(const char *file, int line, const char *what)
+{
+	if (!to_parent)
+		cr_assert_fail("%s:%d: %s (last error: %s)", file, line, what, shmbus_last_error());
+	dprintf(STDERR_FILENO, "child: %s:%d: %s (last error: %s)\n", file, line, what,
+		shmbus_last_error());
+	_exit(1);
+}
+
+int64_t now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+void yield_briefly(void)
+{
+	usleep(100);
+}
+
+void *shared_memory(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+	must(memory != MAP_FAILED);
+	return memory;
+}
+
+struct child *spawn(void (*body)(void *argument), void *argument)
+{
+	struct child *child = &children[child_count];
+	int ends[2];
+
+	must(child_count < CHILDREN_MAX);
+	must_succeed(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends));
+	*child = (struct child){ fork(), ends[0] };
+	must(child->pid >= 0);
+	if (child->pid == 0) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		close(ends[0]);
+		to_parent = ends[1];
+		child_count = 0;
+		body(argument);
+		_exit(0);
+	}
+	close(ends[1]);
+	child_count++;
+	return child;
+}
+
+void say(int64_t number)
+{
+	must(write(to_parent, &number, sizeof(number)) == sizeof(number));
+}
+
+static ssize_t read_through_signals(int fd, void *data, size_t size)
+{
+	return TEMP_FAILURE_RETRY(read(fd, data, size));
+}
+
+void await_cue(void)
+{
+	char cue;
+
+	if (read_through_signals(to_parent, &cue, 1) != 1)
+		_exit(1);
+}
+
+void stay(void)
+{
+	for (;;)
+		await_cue();
+}
+
+int64_t hear(struct child *child)
+{
+	int64_t number;
+
+	must(read_through_signals(child->socket, &number, sizeof(number)) == sizeof(number));
+	return number;
+}
+
+bool has_spoken(struct child *child)
+{
+	return poll(&(struct pollfd){ .fd = child->socket, .events = POLLIN }, 1, 0) > 0;
+}
+
+void tell(struct child *child)
+{
+	must(write(child->socket, "", 1) == 1);
+}
+
+int await_exit(struct child *child)
+{
+	int status;
+
+	must(TEMP_FAILURE_RETRY(waitpid(child->pid, &status, 0)) == child->pid);
+	close(child->socket);
+	child->pid = 0;
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void kill_child(struct child *child)
+{
+	must(child->pid > 0 && kill(child->pid, SIGKILL) == 0);
+	must(await_exit(child) == 128 + SIGKILL);
+}
+
+void await_stop(struct child *child)
+{
+	int status;
+
+	must(waitpid(child->pid, &status, WUNTRACED) == child->pid && WIFSTOPPED(status));
+}
+
+void stop_child(struct child *child)
+{
+	must(child->pid > 0 && kill(child->pid, SIGSTOP) == 0);
+	await_stop(child);
+}
+
+void resume_child(struct child *child)
+{
+	must(child->pid > 0 && kill(child->pid, SIGCONT) == 0);
+}
+
+static bool sleeps_on_futex(pid_t thread)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%d/syscall", thread), *call = NULL;
+	long number;
+
+	must(g_file_get_contents(path, &call, NULL, NULL));
+	number = strtol(call, NULL, 10);
+	return number == SYS_futex || number == SYS_futex_waitv;
+}
+
+void await_futex_sleep(pid_t thread)
+{
+	EVENTUALLY(sleeps_on_futex(thread));
+}
+
+void kill_all_children(void)
+{
+	for (size_t i = 0; i < child_count; i++) {
+		if (children[i].pid > 0) {
+			kill(children[i].pid, SIGKILL);
+			await_exit(&children[i]);
+		}
+	}
+}
