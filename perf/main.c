@@ -159,7 +159,9 @@ static bool run(const struct benchmark *benchmark)
 	}
 	printf("%-27s %-23s %-25s %6.2f %4.0f%c %s%s\n", benchmark->name, result.own,
 	       result.baseline, result.ratio, line, steady ? ' ' : '~', result.target,
-	       !result.target[0] ? "" : result.missed ? ": MISSED" : ": met");
+	       !result.target[0] ? ""
+	       : result.missed   ? ": MISSED"
+				 : ": met");
 	fflush(stdout);
 	return !result.missed;
 }
@@ -179,7 +181,8 @@ int main(int argc, char **argv)
 
 	(void)argc;
 	harness_begin();
-	printf("Latency is one way, as p50 / p99 / p99.9. Against line, the ratio is p50 over line;\n"
+	printf("Latency is one way, as p50 / p99 / p99.9. Against line, the ratio is p50 over "
+	       "line;\n"
 	       "elsewhere it is how many times faster shmbus is. ~ marks an unsteady line.\n\n");
 	printf("%-27s %-23s %-25s %6s %4s  %s\n", "case", "shmbus", "baseline", "ratio", "line",
 	       "target");

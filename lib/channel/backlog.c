@@ -58,9 +58,9 @@ int backlog_fill(struct shmbus_channel *channel, uint64_t position)
 		int rc;
 
 		if (receiver->backlog.bytes >= BACKLOG_MAX)
-			return fail_literal(-ENOBUFS,
-					    "this handle has reached its limit of 256 MiB of unread "
-					    "messages; receive them, or open it SHMBUS_POST_ONLY");
+			return fail_literal(
+				-ENOBUFS, "this handle has reached its limit of 256 MiB of unread "
+					  "messages; receive them, or open it SHMBUS_POST_ONLY");
 		/* First, so that a gap, once skipped, can always be recorded. */
 		item = malloc(sizeof(*item) + INLINE_MAX);
 		if (!item)

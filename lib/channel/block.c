@@ -53,6 +53,11 @@ static union block_version version_of(struct pair_value state)
 	return (union block_version){ state.version };
 }
 
+static enum block_phase phase_of(struct pair_value state)
+{
+	return (enum block_phase)version_of(state).phase;
+}
+
 static struct pair_value changed(struct pair_value state, enum block_phase phase, uint32_t channel,
 				 uint64_t value)
 {
@@ -140,13 +145,13 @@ static int take_record(void *context, void *candidate, uint32_t index)
 	int rc = 0;
 
 	(void)index;
-	if (version_of(state).phase == BLOCK_FILLING) {
+	if (phase_of(state) == BLOCK_FILLING) {
 		rc = seal_for_the_dead(self, record, state);
 		state = pair_load(&record->state);
 	}
-	if (rc == 0 && version_of(state).phase != BLOCK_FREE)
-		rc = version_of(state).phase == BLOCK_SEALED ? check_consumed(search, record, state)
-							     : -EAGAIN;
+	if (rc == 0 && phase_of(state) != BLOCK_FREE)
+		rc = phase_of(state) == BLOCK_SEALED ? check_consumed(search, record, state)
+						     : -EAGAIN;
 	if (rc < 0)
 		return rc;
 	if (!pair_cas(&record->state, state,
@@ -230,12 +235,13 @@ struct class_check {
 static int check_block(struct class_check *check, struct block_record *record)
 {
 	struct pair_value state = pair_load(&record->state);
-	enum block_phase phase = version_of(state).phase;
+	enum block_phase phase = phase_of(state);
 	struct ring ring;
 	uint64_t tail;
 	int rc;
 
-	if (load(&record->data) && !segment_follow(&check->self->segment, &record->data, check->size))
+	if (load(&record->data) &&
+	    !segment_follow(&check->self->segment, &record->data, check->size))
 		return -EUCLEAN;
 	if (phase > BLOCK_SEALED || load(&record->backed) > check->size)
 		return fail_damaged("a payload block of %" PRIu64 " bytes has no valid state",

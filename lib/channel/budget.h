@@ -4,7 +4,8 @@
 
 #include "channel/pressure.h"
 
-/* Payloads of more than half a cache line start on one, so that they span no more than they must. */
+/* Payloads of more than half a cache line start on one, so that they span no more than they must.
+ */
 static inline uint64_t payload_alignment(uint64_t size)
 {
 	return size > CACHE_LINE / 2 ? CACHE_LINE : PAYLOAD_ALIGNMENT;

@@ -89,12 +89,14 @@ static int configure(struct shmbus_channel *channel, const struct shmbus_channel
 	if (rc < 0)
 		return rc;
 	if (options.flags & ~(SHMBUS_POST_ONLY | SHMBUS_LOSSY | SHMBUS_OVERRUN) || options.reserved)
-		return fail(-EINVAL, "unknown channel flags in %#x", options.flags | options.reserved);
+		return fail(-EINVAL, "unknown channel flags in %#x",
+			    options.flags | options.reserved);
 	if (options.flags & SHMBUS_POST_ONLY && options.flags & SHMBUS_LOSSY)
 		return fail(-EINVAL, "SHMBUS_LOSSY is for listeners; a sender that never waits is "
 				     "SHMBUS_OVERRUN");
 	if (options.spin_ns < 0)
-		return fail(-EINVAL, "spin_ns is %" PRId64 "; it cannot be negative", options.spin_ns);
+		return fail(-EINVAL, "spin_ns is %" PRId64 "; it cannot be negative",
+			    options.spin_ns);
 	channel->flags = options.flags;
 	channel->spin_adapts = !options.spin_ns;
 	channel->spin_span = options.spin_ns ? options.spin_ns : SPIN_SPAN_MAX;
@@ -118,7 +120,8 @@ static void discard(struct shmbus_channel *channel)
 }
 
 int shmbus_channel_open(struct shmbus *bus, const char *name,
-			const struct shmbus_channel_options *options, struct shmbus_channel **opened)
+			const struct shmbus_channel_options *options,
+			struct shmbus_channel **opened)
 {
 	struct shmbus_channel *channel;
 	int rc;

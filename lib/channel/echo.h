@@ -14,7 +14,8 @@ struct echoes {
 	uint64_t *positions;
 	uint64_t first;
 	uint64_t count;
-	/* Those dropped from a full queue. The ring has lapped them, so they lie in the next gap. */
+	/* Those dropped from a full queue. The ring has lapped them, so they lie in the next gap.
+	 */
 	uint64_t dropped;
 };
 

@@ -52,7 +52,8 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 			old = (struct pair_value){ load(&entry->version), load(&entry->value) };
 			if (likely((union tag){ old.version }.lap == lap_of(position) - 1 &&
 				   pair_cas(entry, old, /* publish:A */
-					    (struct pair_value){ tag.bits | sender->signature, value })))
+					    (struct pair_value){ tag.bits | sender->signature,
+								 value })))
 				break;
 			rc = catch_up(channel, position);
 		}
@@ -143,7 +144,8 @@ static ALWAYS_INLINE int publish_room(struct shmbus_channel *channel, unsigned k
 	union location location = {
 		.size = room.size,
 		.size_class = room.block->size_class,
-		.offset = segment_offset(&channel->ring.self->segment, room.data) / PAYLOAD_ALIGNMENT,
+		.offset =
+			segment_offset(&channel->ring.self->segment, room.data) / PAYLOAD_ALIGNMENT,
 	};
 	int rc = publish(channel, kind, location.bits, patience);
 
@@ -193,7 +195,8 @@ static int measure_batch(const struct shmbus_payload *messages, size_t count, ui
 	for (size_t i = 0; i < count && *size <= SHMBUS_MESSAGE_MAX; i++) {
 		if (!messages[i].data && messages[i].size)
 			return fail_null("a message of the batch");
-		*size += BATCH_UNIT + roundup(MIN(messages[i].size, SHMBUS_MESSAGE_MAX), BATCH_UNIT);
+		*size +=
+			BATCH_UNIT + roundup(MIN(messages[i].size, SHMBUS_MESSAGE_MAX), BATCH_UNIT);
 	}
 	return 0;
 }
@@ -217,7 +220,8 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 	if (rc < 0)
 		return rc;
 	next = room.data;
-	for (const struct shmbus_payload *message = messages; message < messages + count; message++) {
+	for (const struct shmbus_payload *message = messages; message < messages + count;
+	     message++) {
 		prefetch_for_write(next + PAYLOAD_PREFETCH_FAR);
 		memcpy(next, &message->size, BATCH_UNIT);
 		if (message->size)

@@ -90,10 +90,11 @@ int pressure_await_entry(struct shmbus_channel *channel, struct patience *patien
 		if (rc < 0)
 			return rc;
 		sender->next = survey.tail;
-		limit = (channel->flags & SHMBUS_OVERRUN ? survey.tail : survey.slowest) + RING_SIZE;
-		rc = limit > survey.tail
-			     ? ring_back(&channel->ring, survey.tail, &limit)
-			     : pressure_wait(channel, &survey, survey.tail - RING_SIZE + 1, patience);
+		limit = (channel->flags & SHMBUS_OVERRUN ? survey.tail : survey.slowest) +
+			RING_SIZE;
+		rc = limit > survey.tail ? ring_back(&channel->ring, survey.tail, &limit)
+					 : pressure_wait(channel, &survey,
+							 survey.tail - RING_SIZE + 1, patience);
 		if (rc < 0)
 			return rc;
 		if (limit > survey.tail) {

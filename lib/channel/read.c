@@ -16,7 +16,7 @@ int read_skip_gap(struct shmbus_channel *channel, struct post *gap)
 	if (to <= from || to > tail)
 		return fail_damaged("a ring entry belongs to no lap");
 	*gap = (struct post){ .position = from,
-			       .lost = to - from - echoes_skip_to(&receiver->echoes, to) };
+			      .lost = to - from - echoes_skip_to(&receiver->echoes, to) };
 	channel_move_cursor(channel, to);
 	return 0;
 }

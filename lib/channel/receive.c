@@ -28,7 +28,8 @@ static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct 
 static OUT_OF_LINE int deliver_gap(const struct post *gap, struct shmbus_message *message)
 {
 	describe(message, gap);
-	return fail(-EOVERFLOW, "this listener fell behind and missed %" PRIu64 " posts", gap->lost);
+	return fail(-EOVERFLOW, "this listener fell behind and missed %" PRIu64 " posts",
+		    gap->lost);
 }
 
 static ALWAYS_INLINE int deliver_from_batch(struct receiver *receiver,
@@ -104,7 +105,8 @@ static ALWAYS_INLINE int take_from_ring(struct shmbus_channel *channel,
 }
 
 /* Let go of what the last receive lent, and deliver from the backlog. -EAGAIN if it is empty. */
-static OUT_OF_LINE int take_set_aside(struct shmbus_channel *channel, struct shmbus_message *message)
+static OUT_OF_LINE int take_set_aside(struct shmbus_channel *channel,
+				      struct shmbus_message *message)
 {
 	struct receiver *receiver = &channel->receiver;
 	struct post post;
@@ -168,7 +170,8 @@ static int await_post(struct shmbus_channel *channel, struct deadline *deadline)
 			return rc;
 		posted = bell_arm(&channel->ring.shared->posted);
 		if (!has_arrived(channel))
-			handle_sleep(&channel->handle, posted, 0, deadline_step(deadline, BACKSTOP));
+			handle_sleep(&channel->handle, posted, 0,
+				     deadline_step(deadline, BACKSTOP));
 	}
 	channel_adapt_spin(channel, clock_now() - began < SPIN_SPAN_MAX);
 	return 0;

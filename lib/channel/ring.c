@@ -17,15 +17,16 @@ const struct name_kind channel_kind = {
 
 int ring_find(struct client *self, uint32_t number, struct ring *ring)
 {
-	struct channel_entry *shared = pool_record(
-		&self->segment, &name_table(self, &channel_kind)->entries, &channel_kind.shape, number);
+	struct channel_entry *shared =
+		pool_record(&self->segment, &name_table(self, &channel_kind)->entries,
+			    &channel_kind.shape, number);
 
 	if (!shared)
 		return -EUCLEAN;
 	if (!load(&shared->ring))
 		return -ENOENT;
-	*ring = (struct ring){ self, shared, segment_follow(&self->segment, &shared->ring, RING_BYTES),
-			       number };
+	*ring = (struct ring){ self, shared,
+			       segment_follow(&self->segment, &shared->ring, RING_BYTES), number };
 	return ring->entries ? 0 : -EUCLEAN;
 }
 

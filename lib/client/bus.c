@@ -54,7 +54,8 @@ static int read_options(const struct shmbus_options *given, struct shmbus_option
 	if (!options->max_size)
 		options->max_size = SEGMENT_SIZE_DEFAULT;
 	if (options->flags & ~(SHMBUS_EXISTING | SHMBUS_INSPECT) || options->reserved)
-		return fail(-EINVAL, "unknown bus flags in %#x", options->flags | options->reserved);
+		return fail(-EINVAL, "unknown bus flags in %#x",
+			    options->flags | options->reserved);
 	if (options->mode & ~ACCESSPERMS || ~options->mode & (S_IRUSR | S_IWUSR))
 		return fail(-EINVAL, "the mode must be octal, from 0600 to 0777, not %04o",
 			    options->mode);
@@ -241,9 +242,9 @@ int shmbus_extend_to_children(struct shmbus *bus)
 		return rc;
 	for (size_t i = 0; i < CAA_ARRAY_SIZE(bus->inherited) && rc == 0; i++) {
 		/* Above 9, since shell scripts redirect the single digits at will. */
-		int copy = bus->inherited[i] ? bus->inherited[i]
-					     : fcntl(i ? bus->folder.fd : bus->client.fence.fd,
-						     F_DUPFD, 10);
+		int copy = bus->inherited[i]
+				   ? bus->inherited[i]
+				   : fcntl(i ? bus->folder.fd : bus->client.fence.fd, F_DUPFD, 10);
 
 		if (copy < 0)
 			rc = fail_errno("cannot copy a descriptor for children to inherit");

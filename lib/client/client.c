@@ -175,7 +175,8 @@ static int take_slot(void *context, void *record, uint32_t index)
 	if (state_phase(state) != SLOT_FREE && !has_ended(self, slot, state))
 		return -EAGAIN;
 	/* A new id for each attempt, or a stopped loser would hold the winner's fence. */
-	id = state_id((fetch_add(&slot->generation, 1) + 1) << CLIENT_SLOT_BITS << SLOT_PHASE_BITS) |
+	id = state_id((fetch_add(&slot->generation, 1) + 1)
+		      << CLIENT_SLOT_BITS << SLOT_PHASE_BITS) |
 	     index;
 	rc = descriptor_lock(&self->fence, F_RDLCK, (int64_t)id, 1);
 	if (rc == -EAGAIN)

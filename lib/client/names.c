@@ -112,7 +112,8 @@ static int search(struct lookup *lookup, struct name_place *place)
 				*place = (struct name_place){ .entry = entry, .number = number };
 				return 0;
 			}
-			if (!lookup->draft.entry || cas(&entry->state, state, advanced(state, DRAFT)))
+			if (!lookup->draft.entry ||
+			    cas(&entry->state, state, advanced(state, DRAFT)))
 				break;
 		}
 	}
@@ -164,7 +165,8 @@ static int take_as_draft(void *context, void *record, uint32_t number)
 		rc = take_seat(lookup, entry, &seat);
 	if (rc < 0)
 		return rc;
-	/* Whoever has become a user or a maker since the seats were vacant has changed the state. */
+	/* Whoever has become a user or a maker since the seats were vacant has changed the state.
+	 */
 	if (!cas(&entry->state, state, advanced(state, DRAFT))) {
 		seat_leave(seat);
 		return -EAGAIN;
@@ -183,23 +185,25 @@ static int write_draft(struct lookup *lookup)
 	int rc = name_index_unfile(segment, lookup->draft.number, &entry->index_place);
 
 	if (rc == 0 && length > SHORT_NAME_MAX)
-		rc = arena_provide(segment, &entry->long_text, SHMBUS_NAME_MAX, ARENA_BACKED, &text);
+		rc = arena_provide(segment, &entry->long_text, SHMBUS_NAME_MAX, ARENA_BACKED,
+				   &text);
 	if (rc == 0 && lookup->kind->renew)
 		rc = lookup->kind->renew(lookup->self, entry);
 	if (rc < 0)
 		return rc;
 	memcpy(text, lookup->name, length);
 	store(&entry->length, length);
-	return name_index_file(segment, &name_table(lookup->self, lookup->kind)->index, lookup->hash,
-			       lookup->draft.number, &entry->index_place);
+	return name_index_file(segment, &name_table(lookup->self, lookup->kind)->index,
+			       lookup->hash, lookup->draft.number, &entry->index_place);
 }
 
 /* -EAGAIN if another maker of the same name got in the way. */
 static int make(struct lookup *lookup, struct name_place *place)
 {
 	struct name_entry *entry;
-	int rc = pool_claim(&lookup->self->segment, &name_table(lookup->self, lookup->kind)->entries,
-			    &lookup->kind->shape, take_as_draft, lookup);
+	int rc =
+		pool_claim(&lookup->self->segment, &name_table(lookup->self, lookup->kind)->entries,
+			   &lookup->kind->shape, take_as_draft, lookup);
 
 	if (rc < 0)
 		return rc;

@@ -68,7 +68,8 @@ struct lock_state {
 			/* enum shmbus_previous, and whether no grant has passed it on yet. */
 			uint64_t previous : 2;
 			uint64_t untold : 1;
-			/* The latest change: the seat's offset in cache lines, or 0, and its phase. */
+			/* The latest change: the seat's offset in cache lines, or 0, and its phase.
+			 */
 			uint64_t phase : 2;
 			uint64_t seat : 30;
 		};

@@ -158,9 +158,9 @@ static inline struct pair_value pair_load(const struct pair *from)
 static inline bool pair_cas(struct pair *target, struct pair_value expected,
 			    struct pair_value desired)
 {
-	bool swapped = AO_compare_double_and_swap_double_full(
-		(volatile AO_double_t *)target, expected.version, expected.value, desired.version,
-		desired.value);
+	bool swapped = AO_compare_double_and_swap_double_full((volatile AO_double_t *)target,
+							      expected.version, expected.value,
+							      desired.version, desired.value);
 
 	complete_barrier();
 	return swapped;

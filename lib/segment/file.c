@@ -39,7 +39,8 @@ int file_open(struct descriptor *file, const struct bus_path *path, int access, 
 	if (rc == -ENOENT)
 		return fail(rc, "there is no bus at %s", path->full);
 	if (rc == -ELOOP)
-		return fail(-EACCES, "%s is a symlink, which anyone may have put there", path->full);
+		return fail(-EACCES, "%s is a symlink, which anyone may have put there",
+			    path->full);
 	if (rc < 0)
 		return fail_errno("cannot open %s", path->full);
 	rc = vet(file, path, mode);

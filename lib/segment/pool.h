@@ -30,7 +30,8 @@ struct pool_shape {
 	const char *noun;
 };
 
-/* Try to make a record the caller's: 0, -EAGAIN if it is in use, or an error that ends the search. */
+/* Try to make a record the caller's: 0, -EAGAIN if it is in use, or an error that ends the search.
+ */
 typedef int pool_take_fn(void *context, void *record, uint32_t index);
 
 /* Offer records to `take` until it gets one, adding more when too few are free. */

@@ -35,7 +35,8 @@ static int allocate(int fd, uint64_t offset, uint64_t size)
 
 	/* Past this limit the kernel would send SIGXFSZ. */
 	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
-		return fail(-ENOSPC, "the bus needs %" PRIu64 " bytes, more than RLIMIT_FSIZE allows",
+		return fail(-ENOSPC,
+			    "the bus needs %" PRIu64 " bytes, more than RLIMIT_FSIZE allows",
 			    offset + size);
 	/* Older kernels undo the whole call when a signal arrives, so take it in small steps. */
 	for (uint64_t done = 0; done < size; done += rc == 0 ? 256 * KIB : 0) {
@@ -94,7 +95,8 @@ static int check_identity(int fd, const char *path, struct segment_identity *fou
 		return fail_errno("cannot examine %s", path);
 	if (!read_identity(fd, found))
 		return fail(-EPROTO, "%s is not a bus: %s", path,
-			    file.st_size ? "it does not start with the shmbus magic" : "it is empty");
+			    file.st_size ? "it does not start with the shmbus magic"
+					 : "it is empty");
 	if (file.st_size >= (off_t)sizeof(*found) &&
 	    (found->layout != this_build.layout || found->word_bits != this_build.word_bits ||
 	     memcmp(found->platform, this_build.platform, sizeof(found->platform)) != 0))

@@ -159,7 +159,8 @@ TEST(file, a_copy_taken_while_locks_were_held_has_them_free)
 	close_all();
 	setenv("SHMBUS", "./copy", true);
 	cr_assert_str_eq(lock_picture(inspect_bus(), "one"), "");
-	must_succeed(shmbus_lock_acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE, 0, &grant));
+	must_succeed(
+		shmbus_lock_acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE, 0, &grant));
 	cr_assert_gt(grant.token, token);
 	cr_assert_eq(grant.previous, SHMBUS_PREVIOUS_DIED);
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);

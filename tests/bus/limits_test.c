@@ -53,11 +53,13 @@ TEST(limits, every_channel_up_to_the_limit_is_served)
 
 	for (unsigned i = 0; i < G_N_ELEMENTS(listeners); i++) {
 		listeners[i] = open_channel(bus, numbered(i), 0);
-		must_succeed(post_pattern(open_channel(bus, numbered(i), SHMBUS_POST_ONLY), 64, i, 0));
+		must_succeed(
+			post_pattern(open_channel(bus, numbered(i), SHMBUS_POST_ONLY), 64, i, 0));
 	}
 	for (unsigned i = G_N_ELEMENTS(listeners); i < CHANNELS_MAX; i++)
 		last = open_channel(bus, numbered(i), SHMBUS_POST_ONLY);
-	must_fail(shmbus_channel_open(bus, "extra", NULL, &extra), ENFILE, "limit of 16384 channels");
+	must_fail(shmbus_channel_open(bus, "extra", NULL, &extra), ENFILE,
+		  "limit of 16384 channels");
 	for (unsigned i = 0; i < G_N_ELEMENTS(listeners); i++) {
 		expect_pattern(listeners[i], 64, i);
 		expect_silence(listeners[i]);
@@ -89,8 +91,8 @@ TEST(limits, names_are_any_bytes_up_to_the_limit)
 {
 	g_autofree char *longest = g_strnfill(SHMBUS_NAME_MAX, '\xff');
 	g_autofree char *too_long = g_strnfill(SHMBUS_NAME_MAX + 1, 'n');
-	const char *names[] = { "", "a", "A", "a ", "a/b", "\n", "\xc3\xa9", "e\xcc\x81", longest,
-				longest + 1 };
+	const char *names[] = { "",   "a",        "A",         "a ",    "a/b",
+				"\n", "\xc3\xa9", "e\xcc\x81", longest, longest + 1 };
 	struct shmbus *bus = open_bus();
 	struct shmbus_channel *channels[G_N_ELEMENTS(names)];
 	struct shmbus_lock *lock;

@@ -33,7 +33,8 @@ static void post_and_read_everywhere(void *unused)
 			int rc = 0;
 
 			while (posted[i] < BUSY_POSTS &&
-			       (rc = post_pattern(channels[i], busy_size(posted[i]), posted[i], 0)) == 0)
+			       (rc = post_pattern(channels[i], busy_size(posted[i]), posted[i],
+						  0)) == 0)
 				posted[i]++;
 			must(rc == 0 || rc == -EAGAIN);
 			for (; (rc = shmbus_receive(channels[i], &message, 0)) == 0; received[i]++)

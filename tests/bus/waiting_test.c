@@ -35,8 +35,9 @@ static struct waiter prepare(struct shmbus *bus, enum kind kind)
 {
 	return (struct waiter){ .kind = kind,
 				.bus = bus,
-				.channel = kind == POST ? open_channel(bus, "full", SHMBUS_POST_ONLY)
-							: open_channel(bus, "quiet", 0),
+				.channel = kind == POST
+						   ? open_channel(bus, "full", SHMBUS_POST_ONLY)
+						   : open_channel(bus, "quiet", 0),
 				.lock = open_lock(bus, "held") };
 }
 
@@ -249,7 +250,8 @@ TEST(waiting, an_idle_client_wakes_about_once_a_second)
 
 	block_everything();
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)
-		hear(idlers[i] = spawn(count_idle_sleeps, &(enum kind){ i % 2 ? RECEIVE : ACQUIRE }));
+		hear(idlers[i] =
+			     spawn(count_idle_sleeps, &(enum kind){ i % 2 ? RECEIVE : ACQUIRE }));
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)
 		tell(idlers[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)

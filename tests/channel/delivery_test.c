@@ -14,7 +14,8 @@ static void open_pair(void)
 TEST(delivery, a_post_reaches_every_handle_but_its_own)
 {
 	struct shmbus *bus = open_bus();
-	struct shmbus_channel *one = open_channel(bus, "news", 0), *two = open_channel(bus, "news", 0);
+	struct shmbus_channel *one = open_channel(bus, "news", 0),
+			      *two = open_channel(bus, "news", 0);
 	struct shmbus_channel *three = open_channel(open_bus(), "news", 0);
 	struct shmbus_channel *elsewhere = open_channel(bus, "weather", 0);
 
@@ -92,7 +93,8 @@ TEST(delivery, data_stays_valid_until_the_next_receive)
 		listener = open_channel(open_bus(), "news", 0);
 		must_succeed(post_pattern(sender, sizes[i], 1, 0));
 		message = receive(listener);
-		for (size_t posted = 0; posted < MIN(3 * (size_t)RING_POSTS, 100 * MIB / sizes[i]); posted++)
+		for (size_t posted = 0; posted < MIN(3 * (size_t)RING_POSTS, 100 * MIB / sizes[i]);
+		     posted++)
 			must_succeed(post_pattern(sender, sizes[i], 2, 0));
 		cr_assert(has_pattern(message.data, sizes[i], 1));
 		close_all();

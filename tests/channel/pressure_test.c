@@ -47,7 +47,8 @@ static void expect_all_accounted_for(struct shmbus_channel *listener, size_t siz
 			next += message.lost;
 			gaps++;
 		} else {
-			must(rc == 0 && message.size == size && has_pattern(message.data, size, next++));
+			must(rc == 0 && message.size == size &&
+			     has_pattern(message.data, size, next++));
 		}
 	}
 	cr_assert_eq(next, count);
@@ -108,7 +109,8 @@ static void burst_then_read(void *argument)
 TEST(pressure, two_peers_that_both_burst_do_not_deadlock)
 {
 	FOR_EACH_SIZE(size) {
-		struct child *peers[] = { spawn(burst_then_read, &size), spawn(burst_then_read, &size) };
+		struct child *peers[] = { spawn(burst_then_read, &size),
+					  spawn(burst_then_read, &size) };
 
 		hear(peers[0]);
 		hear(peers[1]);

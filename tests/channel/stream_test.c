@@ -90,8 +90,10 @@ TEST(stream, mixed_sizes_keep_that_order)
 
 TEST(stream, lossy_listeners_never_see_a_torn_message)
 {
-	run_plan((struct plan){ .posts = 300000, .size_of = small_size, .listener_flags = SHMBUS_LOSSY });
-	run_plan((struct plan){ .posts = 10000, .size_of = any_size, .listener_flags = SHMBUS_LOSSY });
+	run_plan((struct plan){
+		.posts = 300000, .size_of = small_size, .listener_flags = SHMBUS_LOSSY });
+	run_plan((struct plan){
+		.posts = 10000, .size_of = any_size, .listener_flags = SHMBUS_LOSSY });
 }
 
 static char *guarded_page;

@@ -5,7 +5,8 @@
 SUITE(consumer);
 
 #define DECLARED                                                                                   \
-	"<(cat " SOURCE_DIR "/include/shmbus/*.h | grep -E '^[a-z]' | grep -oE 'shmbus_[a-z_]+\\(' " \
+	"<(cat " SOURCE_DIR                                                                        \
+	"/include/shmbus/*.h | grep -E '^[a-z]' | grep -oE 'shmbus_[a-z_]+\\(' "                   \
 	"| tr -d '(' | sort)"
 
 TEST(consumer, a_cxx_program_runs_on_either_library)
@@ -16,9 +17,10 @@ TEST(consumer, a_cxx_program_runs_on_either_library)
 
 TEST(consumer, each_library_exports_exactly_what_the_headers_declare)
 {
-	expect_output("nm -D --defined-only " BUILD_DIR "/libshmbus.so | "
-		      "awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort | diff - " DECLARED,
-		      "");
+	expect_output(
+		"nm -D --defined-only " BUILD_DIR "/libshmbus.so | "
+		"awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort | diff - " DECLARED,
+		"");
 	expect_output("nm -g --defined-only " BUILD_DIR "/libshmbus.a | "
 		      "awk 'NF == 3 { print $3 }' | sort | diff - " DECLARED,
 		      "");

@@ -104,9 +104,10 @@ static void *serve(void *context)
 {
 	struct term *term = context;
 
-	term->callbacks = (struct shmbus_leader_callbacks){
-		.size = sizeof(term->callbacks), .start = note_start, .stop = note_stop, .context = term
-	};
+	term->callbacks = (struct shmbus_leader_callbacks){ .size = sizeof(term->callbacks),
+							    .start = note_start,
+							    .stop = note_stop,
+							    .context = term };
 	return GINT_TO_POINTER(shmbus_lead(term->election, &term->callbacks, PATIENCE));
 }
 

@@ -49,9 +49,11 @@ static int take_office(void *context, const struct shmbus_grant *grant)
 	struct resources *resources = context;
 	struct office *office = resources->office;
 
-	must_succeed(fcntl(resources->record_locked, F_SETLK, &(struct flock){ .l_type = F_WRLCK }));
+	must_succeed(
+		fcntl(resources->record_locked, F_SETLK, &(struct flock){ .l_type = F_WRLCK }));
 	must_succeed(flock(resources->flocked, LOCK_EX | LOCK_NB));
-	must_succeed(bind(resources->port, (struct sockaddr *)&office->address, sizeof(office->address)));
+	must_succeed(bind(resources->port, (struct sockaddr *)&office->address,
+			  sizeof(office->address)));
 	must_succeed(listen(resources->port, 1));
 	must(grant->previous == (office->token ? SHMBUS_PREVIOUS_DIED : SHMBUS_PREVIOUS_NONE));
 	must(grant->token > office->token);
@@ -89,7 +91,8 @@ static struct sockaddr_in private_address(void)
 	int probe = socket(AF_INET, SOCK_STREAM, 0);
 
 	must_succeed(bind(probe, (struct sockaddr *)&address, sizeof(address)));
-	must_succeed(getsockname(probe, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }));
+	must_succeed(
+		getsockname(probe, (struct sockaddr *)&address, &(socklen_t){ sizeof(address) }));
 	close(probe);
 	return address;
 }
@@ -104,7 +107,8 @@ TEST(handover, each_successor_gets_the_file_locks_and_the_port_at_its_first_try)
 	for (int term = 0; term <= KILLS; term++) {
 		for (; office->candidates <= term + STANDBYS; office->candidates++) {
 			candidates[office->candidates] = spawn(stand, office);
-			EVENTUALLY((int)strlen(lock_picture(bus, "db")) > office->candidates - term);
+			EVENTUALLY((int)strlen(lock_picture(bus, "db")) >
+				   office->candidates - term);
 		}
 		hear(candidates[term]);
 		cr_assert_str_eq(lock_picture(bus, "db"), "Xxxx");

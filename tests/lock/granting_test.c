@@ -37,7 +37,8 @@ TEST(granting, misuse_is_an_immediate_error)
 	must_fail(try_acquire(lock, 0x100), EINVAL, "0x100");
 	must_fail(try_acquire(NULL, SHMBUS_SHARED), EINVAL, "NULL");
 	acquire(lock, SHMBUS_SHARED);
-	must_fail(shmbus_lock_acquire(lock, SHMBUS_SHARED, SHMBUS_FOREVER, NULL), EDEADLK, "already");
+	must_fail(shmbus_lock_acquire(lock, SHMBUS_SHARED, SHMBUS_FOREVER, NULL), EDEADLK,
+		  "already");
 	cr_assert_str_eq(lock_picture(bus, "a-b"), "S");
 }
 
@@ -51,7 +52,8 @@ TEST(granting, is_first_come_first_served_with_readers_in_batches)
 	for (size_t i = 0; i < G_N_ELEMENTS(lockers); i++) {
 		g_autofree char *so_far = g_strndup(arrivals, i + 1);
 
-		lockers[i] = spawn_locker("l", arrivals[i] == 's' ? SHMBUS_SHARED : SHMBUS_EXCLUSIVE);
+		lockers[i] =
+			spawn_locker("l", arrivals[i] == 's' ? SHMBUS_SHARED : SHMBUS_EXCLUSIVE);
 		await_picture(bus, "l", so_far);
 	}
 	for (size_t i = 0; i < G_N_ELEMENTS(lockers); i++) {

@@ -70,7 +70,8 @@ void await_contents(const char *path, const char *words)
 {
 	for (int64_t end = now() + PATIENCE; !strstr(contents(path), words); yield_briefly())
 		if (now() > end)
-			cr_assert_fail("%s never had \"%s\", only \"%s\"", path, words, contents(path));
+			cr_assert_fail("%s never had \"%s\", only \"%s\"", path, words,
+				       contents(path));
 }
 
 void check_run(const char *file, int line, const char *script, int status, const char *out,

@@ -19,7 +19,9 @@ static void add_row(void *rows, const struct shmbus_bus_info *bus)
 
 int command_list(int argc, char **argv)
 {
-	static const char *const columns[] = { "name", "clients", "bytes", "path", "problem", NULL };
+	static const char *const columns[] = {
+		"name", "clients", "bytes", "path", "problem", NULL
+	};
 	bool json = parse_listing(argc, argv,
 				  "List this user's buses in $SHMBUS_DIR, or else /dev/shm.");
 	json_t *rows = json_array();
@@ -45,9 +47,10 @@ static void print_problem(void *json, const char *problem)
 
 int command_check(int argc, char **argv)
 {
-	bool json = parse_listing(argc, argv,
-				  "Verify the bus's invariants, and print each that is broken. Exit 0 "
-				  "if it is sound and 65 if not. It may be in use meanwhile.");
+	bool json =
+		parse_listing(argc, argv,
+			      "Verify the bus's invariants, and print each that is broken. Exit 0 "
+			      "if it is sound and 65 if not. It may be in use meanwhile.");
 	struct shmbus *bus;
 	int rc = open_bus(SHMBUS_INSPECT, &bus);
 

@@ -130,21 +130,23 @@ static error_t parse_bus_option(int key, char *argument, struct argp_state *stat
 		group = getgrnam(argument);
 		if (!group && !g_ascii_isdigit(*argument))
 			usage_error(state, "there is no group \"%s\"", argument);
-		creation.group =
-			group ? group->gr_gid : (uint32_t)parse_number(state, argument, 10, UINT32_MAX);
+		creation.group = group ? group->gr_gid
+				       : (uint32_t)parse_number(state, argument, 10, UINT32_MAX);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
+static const struct argp_option bus_flags[] = {
+	{ "bus", OPTION_BUS, "BUS", 0, "A name or a path (default: $SHMBUS, else \"default\")", 0 },
+	{ "bus-mode", OPTION_BUS_MODE, "OCTAL", 0, "The permissions of a new bus (0600)", 0 },
+	{ "bus-group", OPTION_BUS_GROUP, "GROUP", 0, "The group of a new bus", 0 },
+	{ 0 },
+};
+
 static const struct argp bus_parser = {
-	.options = (const struct argp_option[]){
-		{ "bus", OPTION_BUS, "BUS", 0, "A name or a path (default: $SHMBUS, else \"default\")", 0 },
-		{ "bus-mode", OPTION_BUS_MODE, "OCTAL", 0, "The permissions of a new bus (0600)", 0 },
-		{ "bus-group", OPTION_BUS_GROUP, "GROUP", 0, "The group of a new bus", 0 },
-		{ 0 },
-	},
+	.options = bus_flags,
 	.parser = parse_bus_option,
 };
 

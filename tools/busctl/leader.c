@@ -30,12 +30,14 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	return 0;
 }
 
+static const struct argp_option flags[] = {
+	{ "json", OPTION_JSON, NULL, 0, "Print a JSON object", 0 },
+	{ "watch", OPTION_WATCH, NULL, 0, "Go on, and print a line for each change", 0 },
+	{ 0 },
+};
+
 static const struct argp parser = {
-	.options = (const struct argp_option[]){
-		{ "json", OPTION_JSON, NULL, 0, "Print a JSON object", 0 },
-		{ "watch", OPTION_WATCH, NULL, 0, "Go on, and print a line for each change", 0 },
-		{ 0 },
-	},
+	.options = flags,
 	.parser = parse,
 	.args_doc = "NAME",
 	.doc = "Print the token, pid and value of the announced leader of NAME. Exit 1 if there is "
@@ -51,8 +53,8 @@ static void print(const struct question *question, const struct shmbus_leader *l
 		g_autofree char *value = text_escape(leader->value, leader->size);
 
 		if (leader->token)
-			printf("%" PRIu64 " %d%s%s\n", leader->token, leader->pid, *value ? " " : "",
-			       value);
+			printf("%" PRIu64 " %d%s%s\n", leader->token, leader->pid,
+			       *value ? " " : "", value);
 		else
 			puts("none");
 		return;
@@ -60,13 +62,13 @@ static void print(const struct question *question, const struct shmbus_leader *l
 	object = json_object();
 	text_set(object, "name", question->name, strlen(question->name));
 	if (leader->token) {
-		json_object_update_new(object, json_pack("{so so si}", "token", text_id(leader->token),
-							 "client", text_id(leader->client), "pid",
-							 leader->pid));
+		json_object_update_new(
+			object, json_pack("{so so si}", "token", text_id(leader->token), "client",
+					  text_id(leader->client), "pid", leader->pid));
 		text_set(object, "value", leader->value, leader->size);
 	} else {
-		json_object_update_new(object,
-				       json_pack("{sn sn sn sn}", "token", "client", "pid", "value"));
+		json_object_update_new(
+			object, json_pack("{sn sn sn sn}", "token", "client", "pid", "value"));
 	}
 	output_json(object);
 }

@@ -47,18 +47,21 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	}
 }
 
+static const struct argp_option flags[] = {
+	{ "json", OPTION_JSON, NULL, 0, "Print a JSON object for each message or gap", 0 },
+	{ "raw", OPTION_RAW, NULL, 0, "Print no newline after a message", 0 },
+	{ "count", OPTION_COUNT, "N", 0, "Exit after N messages", 0 },
+	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Exit 75 after this long without one", 0 },
+	{ "lossy", OPTION_LOSSY, NULL, 0, "Miss messages rather than slow a sender", 0 },
+	{ 0 },
+};
+
 static const struct argp parser = {
-	.options = (const struct argp_option[]){
-		{ "json", OPTION_JSON, NULL, 0, "Print a JSON object for each message or gap", 0 },
-		{ "raw", OPTION_RAW, NULL, 0, "Print no newline after a message", 0 },
-		{ "count", OPTION_COUNT, "N", 0, "Exit after N messages", 0 },
-		{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Exit 75 after this long without one", 0 },
-		{ "lossy", OPTION_LOSSY, NULL, 0, "Miss messages rather than slow a sender", 0 },
-		{ 0 },
-	},
+	.options = flags,
 	.parser = parse,
 	.args_doc = "CHANNEL",
-	.doc = "Print each message posted to CHANNEL. \"listening\" on stderr says that none can be "
+	.doc = "Print each message posted to CHANNEL. \"listening\" on stderr says that none can "
+	       "be "
 	       "missed from then on.",
 	.children = bus_options,
 };

@@ -5,7 +5,8 @@
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
 	if (key == ARGP_KEY_ARG)
-		usage_error(state, "\"%s\" is not expected here; a bus is chosen with --bus", argument);
+		usage_error(state, "\"%s\" is not expected here; a bus is chosen with --bus",
+			    argument);
 	if (key != OPTION_JSON)
 		return ARGP_ERR_UNKNOWN;
 	*(bool *)state->input = true;

@@ -73,19 +73,21 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	return parse_name(key, argument, state, "NAME", &claim->name);
 }
 
+static const struct argp_option common_flags[] = {
+	{ "nonblock", 'n', NULL, 0, "Fail rather than wait", 0 },
+	{ "nb", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
+	{ "nonblocking", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
+	{ "timeout", 'w', "SECONDS", 0, "Fail after waiting this long", 0 },
+	{ "wait", 0, NULL, OPTION_ALIAS, NULL, 0 },
+	{ "conflict-exit-code", 'E', "N", 0, "The exit status of either failure (1)", 0 },
+	{ "command", 'c', "STRING", 0, "Run STRING through $SHELL", 0 },
+	{ "close", 'o', NULL, 0, "If busctl is killed, pass on without waiting for COMMAND", 0 },
+	{ "verbose", OPTION_VERBOSE, NULL, 0, "Say how long it waited, or who was in the way", 0 },
+	{ 0 },
+};
+
 static const struct argp common_parser = {
-	.options = (const struct argp_option[]){
-		{ "nonblock", 'n', NULL, 0, "Fail rather than wait", 0 },
-		{ "nb", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
-		{ "nonblocking", 0, NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
-		{ "timeout", 'w', "SECONDS", 0, "Fail after waiting this long", 0 },
-		{ "wait", 0, NULL, OPTION_ALIAS, NULL, 0 },
-		{ "conflict-exit-code", 'E', "N", 0, "The exit status of either failure (1)", 0 },
-		{ "command", 'c', "STRING", 0, "Run STRING through $SHELL", 0 },
-		{ "close", 'o', NULL, 0, "If busctl is killed, pass on without waiting for COMMAND", 0 },
-		{ "verbose", OPTION_VERBOSE, NULL, 0, "Say how long it waited, or who was in the way", 0 },
-		{ 0 },
-	},
+	.options = common_flags,
 	.parser = parse,
 	.children = bus_options,
 };
@@ -138,30 +140,35 @@ static const struct argp_child common[] = { { &common_parser, 0, NULL, 0 }, { 0 
 	"$SHMBUS_TOKEN and $SHMBUS_PREVIOUS (none, released, died or stolen), and its exit "       \
 	"status is busctl's. If the lock is stolen, COMMAND is terminated and busctl exits 75."
 
+static const struct argp_option lock_flags[] = {
+	{ "shared", 's', NULL, 0, "Share the lock with other shared holders", 0 },
+	{ "exclusive", 'x', NULL, 0, "Hold it alone (the default)", 0 },
+	{ NULL, 'e', NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
+	{ "steal", OPTION_STEAL, NULL, 0, "Evict its holders and take it at once", 0 },
+	{ "no-fork", 'F', NULL, 0, "Become COMMAND; the lock shows as orphaned until it ends", 0 },
+	{ "unlock", 'u', NULL, OPTION_HIDDEN, NULL, 0 },
+	{ 0 },
+};
+
 static const struct argp lock_parser = {
-	.options = (const struct argp_option[]){
-		{ "shared", 's', NULL, 0, "Share the lock with other shared holders", 0 },
-		{ "exclusive", 'x', NULL, 0, "Hold it alone (the default)", 0 },
-		{ NULL, 'e', NULL, OPTION_ALIAS | OPTION_HIDDEN, NULL, 0 },
-		{ "steal", OPTION_STEAL, NULL, 0, "Evict its holders and take it at once", 0 },
-		{ "no-fork", 'F', NULL, 0, "Become COMMAND; the lock shows as orphaned until it ends", 0 },
-		{ "unlock", 'u', NULL, OPTION_HIDDEN, NULL, 0 },
-		{ 0 },
-	},
+	.options = lock_flags,
 	.parser = parse_own,
 	.args_doc = "NAME [[--] COMMAND...]",
 	.doc = "Take the lock NAME, and hold it while COMMAND runs." WHILE_HOLDING,
 	.children = common,
 };
 
+static const struct argp_option elect_flags[] = {
+	{ "value", OPTION_VALUE, "VALUE", 0, "What to announce, such as an address", 0 },
+	{ 0 },
+};
+
 static const struct argp elect_parser = {
-	.options = (const struct argp_option[]){
-		{ "value", OPTION_VALUE, "VALUE", 0, "What to announce, such as an address", 0 },
-		{ 0 },
-	},
+	.options = elect_flags,
 	.parser = parse_own,
 	.args_doc = "NAME [[--] COMMAND...]",
-	.doc = "Campaign for NAME. Once elected, announce it and lead while COMMAND runs." WHILE_HOLDING,
+	.doc = "Campaign for NAME. Once elected, announce it and lead while COMMAND "
+	       "runs." WHILE_HOLDING,
 	.children = common,
 };
 

@@ -37,7 +37,8 @@ static void spell_out_stopped(json_t *rows)
 
 int command_locks(int argc, char **argv)
 {
-	static const char *const columns[] = { "name", "state", "mode", "client", "pid", "token", NULL };
+	static const char *const columns[] = { "name", "state", "mode", "client",
+					       "pid",  "token", NULL };
 	bool json = parse_listing(argc, argv,
 				  "Show each lock's holders, then its waiters in order. A hold is "
 				  "orphaned when its holder has died but may still act.");

@@ -62,9 +62,9 @@ static const struct command *find_command(struct argp_state *state, const char *
 		if (strcmp(typed, commands[i].name) == 0)
 			return &commands[i];
 		/* Of two equally near, prefer the one that swapped letters would explain. */
-		if (edits < fewest || (edits == fewest && nearest &&
-				       strlen(typed) == strlen(commands[i].name) &&
-				       strspn(typed, commands[i].name) == strlen(typed))) {
+		if (edits < fewest ||
+		    (edits == fewest && nearest && strlen(typed) == strlen(commands[i].name) &&
+		     strspn(typed, commands[i].name) == strlen(typed))) {
 			nearest = &commands[i];
 			fewest = edits;
 		}
@@ -101,8 +101,9 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 
 static char *describe(void)
 {
-	GString *text = g_string_new("Broadcast messages, take locks and elect leaders between the "
-				     "processes of this machine.\vCommands, each with its own --help:\n");
+	GString *text =
+		g_string_new("Broadcast messages, take locks and elect leaders between the "
+			     "processes of this machine.\vCommands, each with its own --help:\n");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
 		g_string_append_printf(text, "  %-10s%s\n", commands[i].name, commands[i].purpose);

@@ -91,8 +91,8 @@ static void output_table(const json_t *rows, const char *const *columns)
 		const char *cell = cells->pdata[i];
 
 		if (columns[column + 1])
-			printf("%s%*s", cell, (int)(widths[column] - screen_width(cell)) + COLUMN_GAP,
-			       "");
+			printf("%s%*s", cell,
+			       (int)(widths[column] - screen_width(cell)) + COLUMN_GAP, "");
 		else
 			puts(cell);
 		column = columns[column + 1] ? column + 1 : 0;

@@ -18,8 +18,8 @@ void output_payload(const char *bytes, size_t size);
 void output_json(json_t *object);
 
 /*
- * An array of objects, which it takes: as JSON lines, or as a table of the keys in `columns`, a list
- * that ends in NULL. The table has no heading if it has no rows.
+ * An array of objects, which it takes: as JSON lines, or as a table of the keys in `columns`, a
+ * list that ends in NULL. The table has no heading if it has no rows.
  */
 void output_rows(json_t *rows, const char *const *columns, bool as_json);
 

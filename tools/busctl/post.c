@@ -41,14 +41,17 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	}
 }
 
+static const struct argp_option flags[] = {
+	{ "lines", OPTION_LINES, NULL, 0, "Post each line of stdin as a message", 0 },
+	{ "json", OPTION_JSON, NULL, 0, "Replay what listen --json printed", 0 },
+	{ "overrun", OPTION_OVERRUN, NULL, 0, "Never wait; slow listeners get a gap", 0 },
+	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0,
+	  "Exit 75 if a message waits this long for a slow listener", 0 },
+	{ 0 },
+};
+
 static const struct argp parser = {
-	.options = (const struct argp_option[]){
-		{ "lines", OPTION_LINES, NULL, 0, "Post each line of stdin as a message", 0 },
-		{ "json", OPTION_JSON, NULL, 0, "Replay what listen --json printed", 0 },
-		{ "overrun", OPTION_OVERRUN, NULL, 0, "Never wait; slow listeners get a gap", 0 },
-		{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Exit 75 if a message waits this long for a slow listener", 0 },
-		{ 0 },
-	},
+	.options = flags,
 	.parser = parse,
 	.args_doc = "CHANNEL [MESSAGE]",
 	.doc = "Send MESSAGE, or else all of stdin, to everyone who listens on CHANNEL.",

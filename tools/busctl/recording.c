@@ -2,7 +2,8 @@
 
 #include "cli.h"
 
-/* Raise it only if an older reader would misread a line. Every earlier version must stay readable. */
+/* Raise it only if an older reader would misread a line. Every earlier version must stay readable.
+ */
 #define RECORDING_VERSION 1
 
 json_t *recording_encode(const char *channel, const struct shmbus_message *message)
@@ -43,9 +44,10 @@ static int decode_record(const json_t *record, size_t number, GBytes **payload)
 		return complain(EX_DATAERR, "line %zu has the unknown type \"%s\"", number, type);
 	*payload = text_get(record, "data");
 	if (!*payload)
-		return complain(EX_DATAERR,
-				"line %zu needs either a string \"data\" or a valid \"data_base64\"",
-				number);
+		return complain(
+			EX_DATAERR,
+			"line %zu needs either a string \"data\" or a valid \"data_base64\"",
+			number);
 	return EX_OK;
 }
 
@@ -63,7 +65,8 @@ int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload
 		return EX_OK;
 	record = json_loadb(text, line.size, JSON_ALLOW_NUL | JSON_REJECT_DUPLICATES, &error);
 	if (!record)
-		return complain(EX_DATAERR, "line %zu is not one JSON object: %s", number, error.text);
+		return complain(EX_DATAERR, "line %zu is not one JSON object: %s", number,
+				error.text);
 	status = decode_record(record, number, payload);
 	json_decref(record);
 	return status;

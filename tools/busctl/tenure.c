@@ -90,8 +90,8 @@ int tenure_exec(const struct tenure *tenure, char **command)
 	setenv("SHMBUS_TOKEN", token, true);
 	setenv("SHMBUS_PREVIOUS", shmbus_previous_name(tenure->grant.previous), true);
 	execvp(command[0], command);
-	return complain(errno == ENOMEM ? EX_OSERR : EX_UNAVAILABLE, "cannot run %s: %s", command[0],
-			strerror(errno));
+	return complain(errno == ENOMEM ? EX_OSERR : EX_UNAVAILABLE, "cannot run %s: %s",
+			command[0], strerror(errno));
 }
 
 /* Signal each child that `told` does not have yet. As a subreaper we inherit the command's too. */

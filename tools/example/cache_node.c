@@ -93,7 +93,8 @@ static void *write_to_source(void *context)
 {
 	struct cache_node *node = context;
 
-	for (uint64_t key = 0; node->writing && node->source->writes_left > 0; key = (key + 7) % KEYS) {
+	for (uint64_t key = 0; node->writing && node->source->writes_left > 0;
+	     key = (key + 7) % KEYS) {
 		node->source->values[key]++;
 		usleep(50); /* the write's commit, and the worst moment to be killed in */
 		invalidate(node, key);

@@ -31,7 +31,7 @@ static struct stage {
 		uint64_t values[KEYS];
 		struct cache_counters counters;
 	} reports[NODES];
-} *stage;
+} * stage;
 
 static char bus_name[32];
 static struct shmbus *bus;
@@ -121,7 +121,8 @@ static void kill_leader(void)
 	int victim = 0;
 
 	await_leader(&leader);
-	printf("%s (pid %d) leads, with token %" PRIu64 "\n", leader.value, leader.pid, leader.token);
+	printf("%s (pid %d) leads, with token %" PRIu64 "\n", leader.value, leader.pid,
+	       leader.token);
 	while (stage->started < NODES || stage->source.writes_left > WRITES / 2)
 		pace(since, "the leader to write");
 	while (victim < NODES - 1 && nodes[victim] != leader.pid)
@@ -160,7 +161,8 @@ int main(void)
 {
 	int stale = 0;
 
-	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
+		     0);
 	if (stage == MAP_FAILED)
 		err(EXIT_FAILURE, "mmap");
 	stage->source.writes_left = WRITES;
