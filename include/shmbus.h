@@ -31,8 +31,10 @@
 
 #include <shmbus/bus.h>
 #include <shmbus/channel.h>
+#include <shmbus/event.h>
 #include <shmbus/inspect.h>
 #include <shmbus/leader.h>
 #include <shmbus/lock.h>
+#include <shmbus/peer.h>
 
 #endif

@@ -1,4 +1,4 @@
-pkg_check_modules(BUSCTL REQUIRED IMPORTED_TARGET glib-2.0 jansson>=2.13)
+pkg_check_modules(BUSCTL REQUIRED IMPORTED_TARGET glib-2.0 jansson>=2.13 ncursesw)
 
 file(GLOB sources CONFIGURE_DEPENDS busctl/*.c)
 add_executable(busctl ${sources})
@@ -6,3 +6,9 @@ target_link_libraries(busctl PRIVATE shmbus PkgConfig::BUSCTL m)
 
 add_executable(shmbus-demo example/cache_node.c example/demo.c)
 target_link_libraries(shmbus-demo PRIVATE shmbus)
+
+if(SHMBUS_TESTS)
+  pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)
+  add_executable(shmbus-uv-example example/uv_service.c)
+  target_link_libraries(shmbus-uv-example PRIVATE shmbus PkgConfig::LIBUV)
+endif()

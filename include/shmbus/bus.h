@@ -12,6 +12,7 @@ extern "C" {
 #define SHMBUS_VERSION "0.1.0"
 #define SHMBUS_FOREVER INT64_MAX
 #define SHMBUS_NAME_MAX 512
+#define SHMBUS_LABEL_MAX 63
 
 /* One open bus, which is one client of it. */
 struct shmbus;
@@ -32,12 +33,15 @@ struct shmbus_options {
 	/* What a new bus may grow to: 1 MiB to 64 GiB, default 16 GiB. Each client maps this much
 	 * address space; memory is taken only as it is used. */
 	uint64_t max_size;
+	/* How this client appears to others, in up to SHMBUS_LABEL_MAX bytes. Default: the
+	 * program's name. */
+	const char *label;
 };
 
 /*
  * Attach to a bus, creating it if need be. A NULL name means $SHMBUS, or else "default". A name
  * with a '/' is a path; any other is a file in $SHMBUS_DIR, or else /dev/shm, private to the user.
- * A client owns one sleeping thread and three descriptors, which the program must leave open.
+ * A client owns a sleeping thread and three to five descriptors, which the program must leave open.
  *   -EACCES  no permission, or the file is a symlink, another user's or more open than .mode
  *   -EPROTO  the file is no bus, or was made by an incompatible build
  *   -ESTALE  the file was removed or replaced while other clients still use it

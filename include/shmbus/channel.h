@@ -29,6 +29,8 @@ struct shmbus_channel_options {
 	/* How long a wait spins before it sleeps. The default adapts, up to 50 us. 1 sleeps at
 	 * once; SHMBUS_FOREVER never sleeps. */
 	int64_t spin_ns;
+	/* With SHMBUS_LOSSY: start at this earlier post. Those that are gone come as a gap. */
+	uint64_t from_sequence;
 };
 
 struct shmbus_message {

@@ -25,6 +25,32 @@ struct shmbus_bus_info {
 /* Visit this user's buses in $SHMBUS_DIR, or else /dev/shm, by name. */
 int shmbus_list(void (*visit)(void *context, const struct shmbus_bus_info *bus), void *context);
 
+struct shmbus_listener_info {
+	uint64_t client;
+	/* The posts that it has yet to read. */
+	uint64_t lag;
+	/* SHMBUS_LOSSY, or 0. */
+	uint32_t flags;
+	uint32_t reserved;
+};
+
+struct shmbus_channel_info {
+	const char *name;
+	/* Of its first post, and of its next. The difference is how many it has had. */
+	uint64_t first_sequence;
+	uint64_t next_sequence;
+	/* The lag at which it is full. Large payloads fill it sooner. */
+	uint64_t capacity;
+	const struct shmbus_listener_info *listeners;
+	uint32_t listener_count;
+	uint32_t post_only_count;
+};
+
+/* Visit each channel. One that nobody has open is there until the bus needs its room. */
+int shmbus_channel_query(struct shmbus *bus,
+			 void (*visit)(void *context, const struct shmbus_channel_info *channel),
+			 void *context);
+
 enum shmbus_request_state {
 	SHMBUS_HELD,
 	/* Its holder has died, but something of that process can still act. */
@@ -44,10 +70,13 @@ struct shmbus_request_info {
 	int32_t pid;
 	/* 1 if the process is known to be stopped by a signal or a debugger. */
 	int32_t stopped;
+	/* Since when it has held or waited, in nanoseconds since 1970, to a few milliseconds. */
+	int64_t since_ns;
 };
 
 /*
- * Visit each lock's holders, then its waiters in order. Each name is seen at one instant.
+ * Visit each lock's holders, then its waiters in order. Each name is seen at one instant, and all
+ * at the same one unless the table changes during each of several tries.
  *   -EAGAIN  one name changed too fast to be seen
  */
 int shmbus_lock_query(struct shmbus *bus,

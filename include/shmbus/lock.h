@@ -40,7 +40,8 @@ void shmbus_lock_close(struct shmbus_lock *lock);
 
 /*
  * Take the lock. If its holder dies, it passes on once that process can no longer act. `grant`
- * may be NULL. After an error the handle has no place in the queue.
+ * may be NULL. After an error the handle has no place in the queue: a cancel that meets a grant
+ * hands the lock on.
  *   -EAGAIN     the timeout is 0, and there is a conflicting holder or any waiter
  *   -ETIMEDOUT  it was not granted in time; the error text names who was in the way
  *   -EDEADLK    this handle holds it already
@@ -64,6 +65,22 @@ int shmbus_lock_hold(struct shmbus_lock *lock, int64_t timeout_ns);
 
 /* End the handle's current wait, or else its next one. Safe from any thread or signal handler. */
 void shmbus_lock_cancel(struct shmbus_lock *lock);
+
+typedef int shmbus_locked_fn(void *context, const struct shmbus_grant *grant);
+
+/*
+ * Open, acquire, run `function`, release and close. Returns the function's result, an error of
+ * shmbus_lock_acquire() if it did not run, or -ENOLCK if the lock was stolen while it ran. Closing
+ * the bus waits for the function, which therefore must not do so itself.
+ */
+int shmbus_with_lock(struct shmbus *bus, const char *name, unsigned flags, int64_t timeout_ns,
+		     shmbus_locked_fn *function, void *context);
+
+/*
+ * 0 if `token` is that of a current hold on the name, whoever's it is; otherwise -ENOLCK. It waits
+ * for nobody, and works under SHMBUS_INSPECT.
+ */
+int shmbus_token_verify(struct shmbus *bus, const char *name, uint64_t token);
 
 /* "none", "released", "died" or "stolen". */
 const char *shmbus_previous_name(enum shmbus_previous previous);

@@ -52,6 +52,7 @@ int backlog_fill(struct shmbus_channel *channel, uint64_t position)
 {
 	struct receiver *receiver = &channel->receiver;
 
+	store32(&receiver->holds_posts, true);
 	while (receiver->cursor < position) {
 		struct set_aside *item;
 		struct post post;

@@ -10,26 +10,31 @@ void channel_wake_senders(struct channel_seat *seat)
 {
 	store(&seat->wake_at, NO_POSITION);
 	full_fence();
-	bell_ring(&seat->advanced);
+	bell_ring(&seat->seat.bell);
 }
 
-static int start_listening(struct shmbus_channel *channel)
+static int start_listening(struct shmbus_channel *channel, uint64_t from_sequence)
 {
-	struct channel_seat *seat = channel->seat;
-	uint64_t tail;
-	int rc = ring_tail(&channel->ring, 0, &tail);
+	uint64_t listener = listener_of(channel->ring.self->id, channel->flags & SHMBUS_LOSSY);
+	uint64_t start, first = load(&channel->ring.shared->first);
+	int rc = ring_listen(&channel->ring, channel->seat, listener, &start);
 
 	if (rc < 0)
 		return rc;
-	/* A provisional cursor holds back later surveys; the second tail is past earlier ones. */
-	store(&seat->cursor, tail);
-	for (int pin = 0; pin < PIN_COUNT; pin++)
-		store(&seat->pins[pin], 0);
-	store(&seat->listener, channel->ring.self->id << 1 | !!(channel->flags & SHMBUS_LOSSY));
-	full_fence(); /* join:A */
-	rc = ring_tail(&channel->ring, tail, &tail);
-	if (rc == 0)
-		channel_move_cursor(channel, tail);
+	if (from_sequence)
+		start = MIN(start, MAX(from_sequence - 1, first));
+	channel_move_cursor(channel, start);
+	return 0;
+}
+
+static int resume_listening(struct shmbus_channel *channel)
+{
+	uint64_t cursor = load(&channel->seat->cursor), tail;
+	int rc = ring_tail(&channel->ring, 0, &tail);
+
+	if (rc == 0 && cursor > tail)
+		return fail_damaged("an inbox has been read beyond its tail");
+	channel->receiver.cursor = cursor;
 	return rc;
 }
 
@@ -38,6 +43,9 @@ static bool detach(struct handle *handle, bool closing)
 	struct shmbus_channel *channel = (struct shmbus_channel *)handle;
 	struct sender *sender = &channel->sender;
 
+	source_remove(&channel->source);
+	if (channel->seat_stays)
+		return true;
 	channel_move_cursor(channel, NO_POSITION);
 	if (!closing && (channel->receiver.pinned || sender->reservation.data))
 		return false;
@@ -50,56 +58,57 @@ static bool detach(struct handle *handle, bool closing)
 	return true;
 }
 
-static int take_seat(struct shmbus_channel *channel, struct client *self, const char *name)
+static int take_seat(struct shmbus_channel *channel, struct client *self,
+		     const struct channel_way *way, uint64_t from_sequence)
 {
 	struct name_place place;
-	int rc = name_open(self, &channel_kind, name, &place);
+	int rc = way->find_seat(self, way->key, &place);
 
 	if (rc < 0)
 		return rc;
 	channel->seat = (struct channel_seat *)place.seat;
+	channel->seat_stays = way->seat_listens;
 	channel->sender.signature = (union tag){ .sender = self->id }.bits;
+	if (!way->seat_listens)
+		store(&channel->seat->listener, 0);
 	rc = ring_open(self, &place, &channel->ring);
 	if (rc == 0 && channel_listens(channel))
-		rc = start_listening(channel);
+		rc = way->seat_listens ? resume_listening(channel)
+				       : start_listening(channel, from_sequence);
 	if (rc < 0)
 		detach(&channel->handle, true);
 	return rc;
 }
 
-static int attach(struct shmbus_channel *channel, struct shmbus *bus, const char *name)
+static int read_options(const struct shmbus_channel_options *given,
+			struct shmbus_channel_options *options)
 {
-	int rc = bus_lock_as_client(bus);
+	int rc = options_copy(options, sizeof(*options), given);
 
 	if (rc < 0)
 		return rc;
-	rc = take_seat(channel, &bus->client, name);
-	if (rc == 0)
-		handle_register(&channel->handle, bus, detach);
-	pthread_mutex_unlock(&bus->mutex);
-	return rc;
-}
-
-static int configure(struct shmbus_channel *channel, const struct shmbus_channel_options *given)
-{
-	struct receiver *receiver = &channel->receiver;
-	struct shmbus_channel_options options;
-	int rc = options_copy(&options, sizeof(options), given);
-
-	if (rc < 0)
-		return rc;
-	if (options.flags & ~(SHMBUS_POST_ONLY | SHMBUS_LOSSY | SHMBUS_OVERRUN) || options.reserved)
+	if (options->flags & ~(SHMBUS_POST_ONLY | SHMBUS_LOSSY | SHMBUS_OVERRUN) ||
+	    options->reserved)
 		return fail(-EINVAL, "unknown channel flags in %#x",
-			    options.flags | options.reserved);
-	if (options.flags & SHMBUS_POST_ONLY && options.flags & SHMBUS_LOSSY)
+			    options->flags | options->reserved);
+	if (options->flags & SHMBUS_POST_ONLY && options->flags & SHMBUS_LOSSY)
 		return fail(-EINVAL, "SHMBUS_LOSSY is for listeners; a sender that never waits is "
 				     "SHMBUS_OVERRUN");
-	if (options.spin_ns < 0)
+	if (options->spin_ns < 0)
 		return fail(-EINVAL, "spin_ns is %" PRId64 "; it cannot be negative",
-			    options.spin_ns);
-	channel->flags = options.flags;
-	channel->spin_adapts = !options.spin_ns;
-	channel->spin_span = options.spin_ns ? options.spin_ns : SPIN_SPAN_MAX;
+			    options->spin_ns);
+	if (options->from_sequence && !(options->flags & SHMBUS_LOSSY))
+		return fail(-EINVAL, "from_sequence needs SHMBUS_LOSSY: earlier posts may be gone");
+	return 0;
+}
+
+static int configure(struct shmbus_channel *channel, const struct shmbus_channel_options *options)
+{
+	struct receiver *receiver = &channel->receiver;
+
+	channel->flags = options->flags;
+	channel->spin_adapts = !options->spin_ns;
+	channel->spin_span = options->spin_ns ? options->spin_ns : SPIN_SPAN_MAX;
 	/* This sends a receive on a post-only handle down the path that refuses it. */
 	receiver->unfinished = !channel_listens(channel);
 	if (!channel_listens(channel))
@@ -119,30 +128,59 @@ static void discard(struct shmbus_channel *channel)
 	free(channel);
 }
 
-int shmbus_channel_open(struct shmbus *bus, const char *name,
-			const struct shmbus_channel_options *options,
-			struct shmbus_channel **opened)
+int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
+			const struct shmbus_channel_options *given, struct shmbus_channel **opened)
 {
+	struct shmbus_channel_options options;
 	struct shmbus_channel *channel;
-	int rc;
+	int rc = read_options(given, &options);
 
-	if (!opened)
-		return fail_null("the place for the channel");
-	*opened = NULL;
-	rc = name_validate(name);
 	if (rc < 0)
 		return rc;
 	channel = calloc(1, sizeof(*channel));
 	if (!channel)
 		return fail_no_memory();
-	rc = configure(channel, options);
+	rc = configure(channel, &options);
 	if (rc == 0)
-		rc = attach(channel, bus, name);
-	if (rc < 0)
+		rc = take_seat(channel, &bus->client, way, options.from_sequence);
+	if (rc < 0) {
 		discard(channel);
-	else
-		*opened = channel;
+		return rc;
+	}
+	handle_register(&channel->handle, bus, detach);
+	*opened = channel;
+	return 0;
+}
+
+int channel_open(struct shmbus *bus, const struct channel_way *way,
+		 const struct shmbus_channel_options *options, struct shmbus_channel **opened)
+{
+	int rc;
+
+	if (!opened)
+		return fail_null("the place for the channel");
+	*opened = NULL;
+	rc = bus_lock_as_client(bus);
+	if (rc < 0)
+		return rc;
+	rc = channel_open_locked(bus, way, options, opened);
+	pthread_mutex_unlock(&bus->mutex);
 	return rc;
+}
+
+static int find_by_name(struct client *self, const void *name, struct name_place *place)
+{
+	int rc = name_validate(name);
+
+	return rc < 0 ? rc : name_open(self, &channel_kind, name, place);
+}
+
+int shmbus_channel_open(struct shmbus *bus, const char *name,
+			const struct shmbus_channel_options *options,
+			struct shmbus_channel **channel)
+{
+	return channel_open(bus, &(struct channel_way){ .find_seat = find_by_name, .key = name },
+			    options, channel);
 }
 
 void shmbus_channel_close(struct shmbus_channel *channel)

@@ -5,6 +5,7 @@
 #include "channel/block.h"
 #include "channel/echo.h"
 #include "client/handle.h"
+#include "loop/source.h"
 
 #include <shmbus/channel.h>
 
@@ -75,6 +76,8 @@ struct receiver {
 	struct post batch;
 	uint64_t batch_index;
 	struct backlog backlog;
+	/* Set before a post is set aside, for threads that ask whether this source is due. */
+	word32 holds_posts;
 };
 
 struct shmbus_channel {
@@ -86,9 +89,30 @@ struct shmbus_channel {
 	int64_t spin_span;
 	bool spin_adapts;
 	bool used_large_blocks;
+	bool seat_stays;
+	/* For a handle that posts to an inbox: whose it is, and what to do when it is full. */
+	uint64_t recipient;
+	void (*before_waiting)(struct shmbus *bus);
 	struct sender sender;
 	struct receiver receiver;
+	struct source source;
 };
+
+/* How a new handle comes by its seat. */
+struct channel_way {
+	int (*find_seat)(struct client *self, const void *key, struct name_place *place);
+	const void *key;
+	/* Whether that seat is listening already, and stays until its client ends. */
+	bool seat_listens;
+};
+
+int channel_open(struct shmbus *bus, const struct channel_way *way,
+		 const struct shmbus_channel_options *options, struct shmbus_channel **opened);
+int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
+			const struct shmbus_channel_options *options,
+			struct shmbus_channel **opened);
+
+#define fail_post_only() fail_literal(-EBADF, "the handle was opened SHMBUS_POST_ONLY")
 
 static inline bool channel_listens(const struct shmbus_channel *channel)
 {

@@ -41,7 +41,7 @@ static int check_entries(const struct ring *ring, const char *name, uint64_t bef
 	return rc;
 }
 
-static int check_channel(struct client *self, const struct name_place *place, const char *name)
+int channel_check_ring(struct client *self, const struct name_place *place, const char *name)
 {
 	struct channel_seat *seat;
 	struct seat_walk walk;
@@ -69,6 +69,6 @@ static int check_channel(struct client *self, const struct name_place *place, co
 
 void channel_check(struct client *self, struct checker *checker)
 {
-	name_check(self, &channel_kind, checker, check_channel);
+	name_check(self, &channel_kind, checker, channel_check_ring);
 	block_check(self, checker);
 }

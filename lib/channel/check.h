@@ -7,4 +7,7 @@
 
 void channel_check(struct client *self, struct checker *checker);
 
+struct name_place;
+int channel_check_ring(struct client *self, const struct name_place *place, const char *name);
+
 #endif

@@ -1,5 +1,6 @@
 /* Posting: find room for the payload, fill it privately, publish it with one CAS. */
 #include "channel/budget.h"
+#include "client/doorbell.h"
 
 #include <limits.h>
 #include <string.h>
@@ -32,6 +33,7 @@ static ALWAYS_INLINE void skip_own(struct shmbus_channel *channel, uint64_t posi
 static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, uint64_t value,
 				 struct patience *patience)
 {
+	struct channel_entry *shared = channel->ring.shared;
 	struct sender *sender = &channel->sender;
 	uint64_t position;
 
@@ -40,6 +42,9 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 		struct pair *entry;
 		int rc;
 
+		if (unlikely(channel->recipient) &&
+		    !client_is_alive(channel->ring.self, channel->recipient))
+			return client_missing(channel->ring.self, channel->recipient);
 		position = MAX(sender->next, channel->receiver.cursor);
 		if (unlikely(position >= sender->limit)) {
 			rc = pressure_await_entry(channel, patience);
@@ -60,7 +65,9 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 		if (rc < 0)
 			return rc;
 	}
-	bell_ring(&channel->ring.shared->posted);
+	bell_ring(&shared->posted);
+	if (bell_is_armed(&shared->polled))
+		summon_all(channel->ring.self, &shared->polled, &shared->name.seats);
 	prefetch_for_write(ring_entry(&channel->ring, position + ENTRY_PREFETCH));
 	sender->next = position + 1;
 	if (channel_listens(channel))
@@ -206,7 +213,7 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 {
 	struct patience patience = { .deadline.timeout = timeout };
 	struct room room;
-	uint64_t size;
+	uint64_t size = 0;
 	char *next;
 	int rc;
 

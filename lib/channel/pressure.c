@@ -23,9 +23,11 @@ static int refusal(struct shmbus_channel *channel, const struct survey *survey, 
 	char name[SHMBUS_NAME_MAX + 1] = "", who[CLIENT_DESCRIPTION_MAX];
 	struct client *self = channel->ring.self;
 
+	client_describe(self, listener_id(survey->slowest_listener), who);
+	if (channel->recipient)
+		return fail(code, "the inbox of %s is full", who);
 	name_read(self, &channel->ring.shared->name, name);
-	return fail(code, "channel \"%s\" is full: %s has not read its last %llu posts", name,
-		    client_describe(self, listener_id(survey->slowest_listener), who),
+	return fail(code, "channel \"%s\" is full: %s has not read its last %llu posts", name, who,
 		    (unsigned long long)(survey->tail - survey->slowest));
 }
 
@@ -58,6 +60,10 @@ int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, u
 		rc = backlog_fill(channel, comfort);
 		return channel->receiver.cursor >= position ? 0 : rc;
 	}
+	if (channel->before_waiting)
+		channel->before_waiting(channel->handle.bus);
+	if (has_reached(survey, position))
+		return 0;
 	rc = handle_may_wait(&channel->handle, &patience->deadline);
 	if (rc < 0)
 		return is_timeout(rc) ? refusal(channel, survey, rc) : rc;
@@ -70,7 +76,7 @@ int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, u
 		return 0;
 	patience->sleep_span = MIN(MAX(2 * patience->sleep_span, FIRST_SLEEP), BACKSTOP);
 	/* Armed first: the listener resets wake_at and then rings. */
-	advanced = bell_arm(&seat->advanced);
+	advanced = bell_arm(&seat->seat.bell);
 	lower_to(&seat->wake_at, goal);
 	if (!has_reached(survey, goal))
 		handle_sleep(&channel->handle, advanced, listener_id(survey->slowest_listener),

@@ -112,7 +112,7 @@ static OUT_OF_LINE int take_set_aside(struct shmbus_channel *channel,
 	struct post post;
 
 	if (!channel_listens(channel))
-		return fail_literal(-EBADF, "the handle was opened SHMBUS_POST_ONLY");
+		return fail_post_only();
 	if (receiver->pinned)
 		read_unpin(channel, PIN_DELIVERED);
 	receiver->pinned = false;

@@ -7,19 +7,32 @@
 
 #define FIRST_BACKED (4 * KIB / sizeof(struct pair))
 
+static int renew(struct client *self, void *entry)
+{
+	struct ring ring = { .self = self, .shared = entry };
+	uint64_t tail = 0;
+	int rc = 0;
+
+	if (load(&ring.shared->ring)) {
+		ring.entries = segment_follow(&self->segment, &ring.shared->ring, RING_BYTES);
+		rc = ring.entries ? ring_tail(&ring, 0, &tail) : -EUCLEAN;
+	}
+	store(&ring.shared->first, tail);
+	return rc;
+}
+
 const struct name_kind channel_kind = {
 	.area = AREA_CHANNELS,
 	.shape = { .record_size = sizeof(struct channel_entry),
 		   .first_shift = 0,
 		   .limit = 16384,
 		   .noun = "channels" },
+	.renew = renew,
 };
 
 int ring_find(struct client *self, uint32_t number, struct ring *ring)
 {
-	struct channel_entry *shared =
-		pool_record(&self->segment, &name_table(self, &channel_kind)->entries,
-			    &channel_kind.shape, number);
+	struct channel_entry *shared = name_entry_at(self, &channel_kind, number);
 
 	if (!shared)
 		return -EUCLEAN;
@@ -63,7 +76,7 @@ int ring_open(struct client *self, const struct name_place *place, struct ring *
 	return ring_back(ring, 0, &limit);
 }
 
-static bool is_filled(const struct ring *ring, uint64_t position)
+bool ring_is_filled(const struct ring *ring, uint64_t position)
 {
 	uint64_t backed = load(&ring->shared->backed);
 	union tag tag;
@@ -80,7 +93,7 @@ int ring_tail(const struct ring *ring, uint64_t known, uint64_t *tail)
 	/* Everything below `low` is filled, and `high` has been seen unfilled. */
 	uint64_t low = MAX(known, head), high = low;
 
-	for (uint64_t step = 1; is_filled(ring, high); step *= 2) {
+	for (uint64_t step = 1; ring_is_filled(ring, high); step *= 2) {
 		if (high - head >= RING_SIZE) {
 			if (load(&ring->shared->head) == head)
 				return fail_damaged("a ring is more than a lap ahead of its head");
@@ -94,13 +107,29 @@ int ring_tail(const struct ring *ring, uint64_t known, uint64_t *tail)
 	while (low < high) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (is_filled(ring, middle))
+		if (ring_is_filled(ring, middle))
 			low = middle + 1;
 		else
 			high = middle;
 	}
 	*tail = high;
 	return 0;
+}
+
+int ring_listen(const struct ring *ring, struct channel_seat *seat, uint64_t listener,
+		uint64_t *tail)
+{
+	int rc = ring_tail(ring, 0, tail);
+
+	if (rc < 0)
+		return rc;
+	/* A provisional cursor holds back later surveys; the second tail is past earlier ones. */
+	store(&seat->cursor, *tail);
+	for (int pin = 0; pin < PIN_COUNT; pin++)
+		store(&seat->pins[pin], 0);
+	store(&seat->listener, listener);
+	full_fence(); /* join:A */
+	return ring_tail(ring, *tail, tail);
 }
 
 int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey)
@@ -120,7 +149,10 @@ int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey)
 		uint64_t listener = load(&seat->listener), cursor = load(&seat->cursor);
 		bool lossy = listener_is_lossy(listener);
 
-		if (!listener || cursor >= (lossy ? oldest : survey->slowest) ||
+		/* The maker of an inbox can die with a listener set that is not the seat's owner.
+		 */
+		if (!listener || listener_id(listener) != load(&seat->seat.owner) ||
+		    cursor >= (lossy ? oldest : survey->slowest) ||
 		    !client_is_alive(ring->self, listener_id(listener)))
 			continue;
 		oldest = MIN(oldest, cursor);

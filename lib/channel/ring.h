@@ -66,8 +66,11 @@ struct budget {
 
 struct channel_entry {
 	struct name_entry name;
-	/* Rung after each post. */
+	/* Rung after each post: for those who sleep in a receive, and for armed summonses. */
 	_Alignas(CACHE_LINE) struct bell posted;
+	struct bell polled;
+	/* By the maker of a DRAFT: the position of the first post under this name. */
+	word first;
 	/* The link to the ring, which stays with the entry from name to name. */
 	word ring;
 	/* Anyone raises the rest. How many of the ring's entries have memory behind them. */
@@ -90,11 +93,11 @@ struct channel_seat {
 	word listener;
 	/* By the owner: the next position that it will read, or NO_POSITION if it has stopped. */
 	word cursor;
-	/* Lowered by senders, reset by the owner: ring `advanced` when the cursor gets here. */
+	/* Lowered by senders, reset by the owner: ring the seat's bell when the cursor gets here.
+	 */
 	word wake_at;
 	/* By the owner: the offsets of large blocks that it is reading, or 0. */
 	word pins[PIN_COUNT];
-	struct bell advanced;
 };
 ASSERT_SIZE(struct channel_seat, SEAT_SIZE);
 
@@ -130,6 +133,13 @@ int ring_find(struct client *self, uint32_t number, struct ring *ring);
 /* The same, making it if need be. */
 int ring_open(struct client *self, const struct name_place *place, struct ring *ring);
 
+/* Whether a post has taken the position, in this lap or so long ago that it has been lapped. */
+bool ring_is_filled(const struct ring *ring, uint64_t position);
+
+/* Make a seat listen from the tail on, which goes into *tail. */
+int ring_listen(const struct ring *ring, struct channel_seat *seat, uint64_t listener,
+		uint64_t *tail);
+
 /* What the tail was at some moment during the call. `known` is no later than the tail. */
 int ring_tail(const struct ring *ring, uint64_t known, uint64_t *tail);
 
@@ -147,6 +157,11 @@ struct survey {
 
 /* Also advances `head`, and releases the payloads that no listener can still read. */
 int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey);
+
+static inline uint64_t listener_of(uint64_t client, bool lossy)
+{
+	return client << 1 | lossy;
+}
 
 static inline uint64_t listener_id(uint64_t listener)
 {

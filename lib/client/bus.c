@@ -1,5 +1,6 @@
 #include "client/bus.h"
 
+#include "client/doorbell.h"
 #include "os/arguments.h"
 #include "os/clock.h"
 #include "segment/file.h"
@@ -8,6 +9,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -62,6 +64,11 @@ static int read_options(const struct shmbus_options *given, struct shmbus_option
 	if (options->max_size < SEGMENT_SIZE_MIN || options->max_size > SEGMENT_SIZE_MAX)
 		return fail(-EINVAL, "max_size must be from 1 MiB to 64 GiB, not %" PRIu64 " bytes",
 			    options->max_size);
+	if (options->label && strnlen(options->label, SHMBUS_LABEL_MAX + 1) > SHMBUS_LABEL_MAX)
+		return fail(-ENAMETOOLONG, "the label is longer than the limit of %d bytes",
+			    SHMBUS_LABEL_MAX);
+	if (!options->label)
+		options->label = program_invocation_short_name;
 	return 0;
 }
 
@@ -90,6 +97,9 @@ static int join(struct shmbus *bus, const struct bus_path *path)
 
 	if (rc < 0)
 		return rc;
+	full_fence();
+	summon_all(&bus->client, &client_root(&bus->client)->polled,
+		   &client_root(&bus->client)->watchers);
 	/* From here the fence keeps shmbus_destroy() away, but not rm. */
 	if (!file_is_at(file, path))
 		return file_has_moved(path);
@@ -160,6 +170,8 @@ int shmbus_open(const char *name, const struct shmbus_options *given, struct shm
 				.references = 1,
 				.mutex = PTHREAD_MUTEX_INITIALIZER,
 				.handles = CDS_LIST_HEAD_INIT(bus->handles) };
+	bus->client.profile.since = clock_read(CLOCK_REALTIME);
+	memcpy(bus->client.profile.label, options.label, strnlen(options.label, SHMBUS_LABEL_MAX));
 	lock_buses();
 	cds_list_add(&bus->link, &buses);
 	unlock_buses();
@@ -187,6 +199,8 @@ void bus_detach(struct shmbus *bus)
 	}
 	descriptor_close(&bus->folder);
 	descriptor_close(&client->fence);
+	descriptor_close(&client->knocker);
+	store32(&client->knocker_state, 0);
 	segment_unmap(&client->segment);
 }
 
@@ -229,6 +243,23 @@ int bus_lock_as_client(struct shmbus *bus)
 	return bus_lock(bus);
 }
 
+int bus_make_part(struct shmbus *bus, enum bus_part_name name, bus_make_fn *make,
+		  struct bus_part **part)
+{
+	int rc = bus_lock_as_client(bus);
+
+	if (rc < 0)
+		return rc;
+	*part = bus_part(bus, name);
+	if (!*part) {
+		rc = make(bus, part);
+		if (rc == 0)
+			cas(&bus->parts[name], 0, (uintptr_t)*part);
+	}
+	pthread_mutex_unlock(&bus->mutex);
+	return rc;
+}
+
 uint64_t shmbus_client_id(const struct shmbus *bus)
 {
 	return bus ? bus->client.id : 0;
@@ -251,6 +282,8 @@ int shmbus_extend_to_children(struct shmbus *bus)
 		else
 			bus->inherited[i] = copy;
 	}
+	if (rc == 0)
+		store(&bus->client.slot->extended, bus->client.id);
 	pthread_mutex_unlock(&bus->mutex);
 	return rc;
 }

@@ -6,6 +6,15 @@
 
 enum bus_status { BUS_OPEN, BUS_CLOSED, BUS_FORKED };
 
+struct shmbus;
+
+/* What a higher layer keeps for a whole bus. It is made on first use, and closed after the bus. */
+struct bus_part {
+	void (*close)(struct bus_part *part);
+};
+
+enum bus_part_name { PART_LOOP, PART_INBOX, PART_ROSTER, PART_COUNT };
+
 struct shmbus {
 	word32 status;
 	struct client client;
@@ -20,6 +29,11 @@ struct shmbus {
 	/* Those that still use the segment. It is unmapped once the bus is closed and none does. */
 	struct cds_list_head handles;
 	struct cds_list_head link;
+	/* Pointers to a struct bus_part, set under the mutex. */
+	word parts[PART_COUNT];
+	/* What the cancel calls touch for the loop, since they may come before it or after it. */
+	word32 nudges;
+	word32 events_cancelled;
 };
 
 /* Let go of whatever it still has of the slot, the segment and its descriptors. */
@@ -33,5 +47,26 @@ int bus_refusal(struct shmbus *bus) __attribute__((cold));
 /* Lock the mutex of an open bus, for a call that needs a client. */
 int bus_lock_as_client(struct shmbus *bus);
 int bus_lock(struct shmbus *bus);
+
+static inline struct bus_part *bus_part(const struct shmbus *bus, enum bus_part_name name)
+{
+	return (struct bus_part *)load(&bus->parts[name]);
+}
+
+/* Called with the bus locked. */
+typedef int bus_make_fn(struct shmbus *bus, struct bus_part **part);
+int bus_make_part(struct shmbus *bus, enum bus_part_name name, bus_make_fn *make,
+		  struct bus_part **part);
+
+static inline int bus_find_part(struct shmbus *bus, enum bus_part_name name, bus_make_fn *make,
+				struct bus_part **part)
+{
+	if (likely(bus && load32(&bus->status) == BUS_OPEN)) {
+		*part = bus_part(bus, name);
+		if (likely(*part))
+			return 0;
+	}
+	return bus_make_part(bus, name, make, part);
+}
 
 #endif

@@ -5,7 +5,6 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdio.h>
 
 static const struct pool_shape slot_shape = {
 	.record_size = sizeof(struct client_slot),
@@ -16,7 +15,7 @@ static const struct pool_shape slot_shape = {
 
 static struct pool *slots(struct client *self)
 {
-	return segment_area(&self->segment, AREA_CLIENTS);
+	return &client_root(self)->slots;
 }
 
 static uint64_t slot_state(uint64_t id, enum slot_phase phase)
@@ -24,26 +23,36 @@ static uint64_t slot_state(uint64_t id, enum slot_phase phase)
 	return id << SLOT_PHASE_BITS | phase;
 }
 
-static uint64_t state_id(uint64_t state)
+uint32_t client_slot_count(struct client *self)
 {
-	return state >> SLOT_PHASE_BITS;
+	return pool_count(slots(self), &slot_shape);
 }
 
-static enum slot_phase state_phase(uint64_t state)
-{
-	return state % (1u << SLOT_PHASE_BITS);
-}
-
-static struct client_slot *slot_of(struct client *self, uint64_t id)
+struct client_slot *client_slot_of(struct client *self, uint64_t id)
 {
 	return pool_record(&self->segment, slots(self), &slot_shape, id % CLIENT_LIMIT);
 }
 
-static struct client_slot *live_slot(struct client *self, uint64_t id)
+struct client_slot *client_slot(struct client *self, uint64_t id)
 {
-	struct client_slot *slot = id ? slot_of(self, id) : NULL;
+	struct client_slot *slot = id ? client_slot_of(self, id) : NULL;
+	uint64_t state = slot ? load(&slot->state) : 0; /* slot:B */
 
-	return slot && load(&slot->state) == slot_state(id, SLOT_LIVE) ? slot : NULL; /* slot:B */
+	return slot_state_id(state) == id && slot_state_phase(state) == SLOT_LIVE ? slot : NULL;
+}
+
+/* Before the slot of a client that has ended is taken from it. */
+static void note_death(struct client_slot *slot, uint64_t state)
+{
+	/* If it has left, then any later mark in last_left came after its slot was freed. */
+	if (slot_state_phase(state) == SLOT_LIVE && load(&slot->last_left) < slot_state_id(state))
+		raise_to(&slot->last_died, slot_state_id(state));
+}
+
+static void reap(struct client_slot *slot, uint64_t state)
+{
+	note_death(slot, state);
+	cas(&slot->state, state, slot_state(slot_state_id(state), SLOT_FREE));
 }
 
 static bool fence_is_held(struct client *self, uint64_t id)
@@ -57,15 +66,16 @@ static bool has_ended(struct client *self, struct client_slot *slot, uint64_t st
 	struct process process = slot->process;
 
 	/* It holds nothing yet, and has no mutex to go by. */
-	if (state_phase(state) != SLOT_LIVE)
-		return !fence_is_held(self, state_id(state));
-	return life_has_ended(life_watch(&slot->life)) && !fence_is_held(self, state_id(state)) &&
+	if (slot_state_phase(state) != SLOT_LIVE)
+		return !fence_is_held(self, slot_state_id(state));
+	return life_has_ended(life_watch(&slot->life)) &&
+	       !fence_is_held(self, slot_state_id(state)) &&
 	       !process_is_exiting(&self->process, &process);
 }
 
 bool client_watch(struct client *self, uint64_t id, struct watch *life)
 {
-	struct client_slot *slot = live_slot(self, id);
+	struct client_slot *slot = client_slot(self, id);
 
 	if (!slot)
 		return false;
@@ -85,7 +95,7 @@ bool client_is_alive(struct client *self, uint64_t id)
 
 bool client_is_gone(struct client *self, uint64_t id)
 {
-	struct client_slot *slot = live_slot(self, id);
+	struct client_slot *slot = client_slot(self, id);
 	uint64_t state = slot_state(id, SLOT_LIVE);
 
 	if (!slot)
@@ -94,47 +104,8 @@ bool client_is_gone(struct client *self, uint64_t id)
 		return !fence_is_held(self, id);
 	if (!has_ended(self, slot, state))
 		return false;
-	cas(&slot->state, state, slot_state(id, SLOT_FREE));
+	reap(slot, state);
 	return true;
-}
-
-bool client_process(struct client *self, uint64_t id, struct process *process)
-{
-	struct client_slot *slot = live_slot(self, id);
-
-	if (slot) {
-		*process = slot->process;
-		load_fence();
-		if (live_slot(self, id))
-			return true;
-	}
-	*process = (struct process){ 0 };
-	return false;
-}
-
-const char *client_describe(struct client *self, uint64_t id, char text[CLIENT_DESCRIPTION_MAX])
-{
-	const char *condition = "";
-	struct process process;
-
-	if (!client_process(self, id, &process) || !client_is_alive(self, id))
-		condition = ", dead";
-	else if (process_is_stopped(&self->process, &process))
-		condition = ", stopped";
-	snprintf(text, CLIENT_DESCRIPTION_MAX, "client %" PRIu64 " (pid %d%s)", id, process.pid,
-		 condition);
-	return text;
-}
-
-uint64_t client_expand_id(struct client *self, uint32_t short_id)
-{
-	struct client_slot *slot = slot_of(self, short_id);
-	uint64_t latest;
-
-	if (!slot)
-		return short_id;
-	latest = load(&slot->generation) << CLIENT_SLOT_BITS | short_id % CLIENT_LIMIT;
-	return latest - (latest - short_id) % (UINT64_C(1) << CLIENT_SHORT_ID_BITS);
 }
 
 static int reap_if_unfenced(void *context, void *record, uint32_t index)
@@ -144,9 +115,9 @@ static int reap_if_unfenced(void *context, void *record, uint32_t index)
 	uint64_t state = load(&slot->state);
 
 	(void)index;
-	if (state_phase(state) == SLOT_LIVE && !life_has_ended(life_watch(&slot->life)) &&
-	    !fence_is_held(self, state_id(state)))
-		cas(&slot->state, state, slot_state(state_id(state), SLOT_FREE));
+	if (slot_state_phase(state) == SLOT_LIVE && !life_has_ended(life_watch(&slot->life)) &&
+	    !fence_is_held(self, slot_state_id(state)))
+		reap(slot, state);
 	return 0;
 }
 
@@ -172,11 +143,12 @@ static int take_slot(void *context, void *record, uint32_t index)
 	uint64_t state = load(&slot->state), id;
 	int rc;
 
-	if (state_phase(state) != SLOT_FREE && !has_ended(self, slot, state))
+	if (slot_state_phase(state) != SLOT_FREE && !has_ended(self, slot, state))
 		return -EAGAIN;
+	note_death(slot, state);
 	/* A new id for each attempt, or a stopped loser would hold the winner's fence. */
-	id = state_id((fetch_add(&slot->generation, 1) + 1)
-		      << CLIENT_SLOT_BITS << SLOT_PHASE_BITS) |
+	id = slot_state_id((fetch_add(&slot->generation, 1) + 1)
+			   << CLIENT_SLOT_BITS << SLOT_PHASE_BITS) |
 	     index;
 	rc = descriptor_lock(&self->fence, F_RDLCK, (int64_t)id, 1);
 	if (rc == -EAGAIN)
@@ -209,6 +181,7 @@ int client_join(struct client *self)
 	if (rc < 0)
 		return rc;
 	self->slot->process = self->process;
+	self->slot->profile = self->profile;
 	rc = life_begin(&self->life, &self->slot->life);
 	if (rc < 0) {
 		free_slot(self);
@@ -220,40 +193,18 @@ int client_join(struct client *self)
 
 void client_leave(struct client *self)
 {
-	/* First, or the kernel could mark the mutex of the slot's next owner. */
+	store(&self->slot->last_left, self->id);
+	/* Before the slot is freed, or the kernel could mark the mutex of the slot's next owner. */
 	life_end(&self->life);
 	free_slot(self);
-}
-
-struct census {
-	struct client *self;
-	int alive;
-};
-
-static int count_if_alive(void *context, void *record, uint32_t index)
-{
-	struct census *census = context;
-	struct client_slot *slot = record;
-
-	(void)index;
-	census->alive += client_is_alive(census->self, state_id(load(&slot->state)));
-	return 0;
-}
-
-int client_count(struct client *self)
-{
-	struct census census = { .self = self };
-	int rc = pool_visit(&self->segment, slots(self), &slot_shape, count_if_alive, &census);
-
-	return rc < 0 ? rc : census.alive;
 }
 
 static int check_slot(void *context, void *record, uint32_t index)
 {
 	struct client_slot *slot = record;
-	uint64_t state = load(&slot->state), id = state_id(state);
+	uint64_t state = load(&slot->state), id = slot_state_id(state);
 
-	if (state && (state_phase(state) > SLOT_LIVE || id % CLIENT_LIMIT != index ||
+	if (state && (slot_state_phase(state) > SLOT_LIVE || id % CLIENT_LIMIT != index ||
 		      id >> CLIENT_SLOT_BITS > load(&slot->generation)))
 		checker_note(context,
 			     fail_damaged("client slot %u has the state %#" PRIx64, index, state));

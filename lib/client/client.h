@@ -19,9 +19,12 @@
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H
 
+#include "os/bell.h"
 #include "os/life.h"
 #include "os/process.h"
 #include "segment/pool.h"
+
+#include <shmbus/bus.h>
 
 /* An id is the slot's generation, from 1, followed by the slot's number. */
 #define CLIENT_SLOT_BITS 12
@@ -32,17 +35,55 @@
 enum slot_phase { SLOT_FREE, SLOT_JOINING, SLOT_LIVE };
 #define SLOT_PHASE_BITS 2
 
+#define DOORBELL_WORDS 4
+
+/* See doorbell.h. */
+struct doorbell {
+	/* Anyone sets a bit, and the owner clears them. */
+	word ready[DOORBELL_WORDS];
+	/* By the owner: where to knock, once `polling` has been armed. */
+	word address;
+	struct bell sleeping;
+	struct bell polling;
+	/* Bumped by one who could not knock, for a thread of the owner's to do it. */
+	word32 relay;
+	/* Drawn by whoever grants the owner a request, to put its grants in order. */
+	word32 tickets;
+};
+
+struct profile {
+	/* On the wall clock. */
+	int64_t since;
+	char label[SHMBUS_LABEL_MAX + 1];
+};
+
 struct client_slot {
 	/* The id, then the phase. Changed by CAS. */
 	word state;
 	/* The last generation drawn. Anyone adds to it. */
 	word generation;
-	/* The rest is the owner's, written while JOINING. */
+	/* Ids. The owner sets the first before its life ends; a reaper raises the second. */
+	word last_left;
+	word last_died;
+	/* By the owner: its id, once it counts its children as part of itself. */
+	word extended;
+	/* These three are the owner's, written while JOINING. */
 	struct process process;
 	_Alignas(CACHE_LINE) union life_mutex life;
-	char spare[128];
+	struct profile profile;
+	/* See peer/address.h. */
+	struct pair inbox;
+	word spare[12];
+	_Alignas(CACHE_LINE) struct doorbell doorbell;
 };
-ASSERT_SIZE(struct client_slot, 256);
+ASSERT_SIZE(struct client_slot, 384);
+
+struct client_root {
+	struct pool slots;
+	/* The seats of those who want to hear of each new client, and the bell for that list. */
+	word watchers;
+	struct bell polled;
+};
 
 /* This process's own side of one client. */
 struct client {
@@ -52,9 +93,36 @@ struct client {
 	/* 0 for an inspector, which must not write to the segment. */
 	uint64_t id;
 	struct process process;
+	struct profile profile;
 	struct client_slot *slot;
 	struct life life;
+	/* The socket that it knocks from. */
+	struct descriptor knocker;
+	word32 knocker_state;
 };
+
+static inline struct client_root *client_root(struct client *self)
+{
+	return segment_area(&self->segment, AREA_CLIENTS);
+}
+
+static inline uint64_t slot_state_id(uint64_t state)
+{
+	return state >> SLOT_PHASE_BITS;
+}
+
+static inline enum slot_phase slot_state_phase(uint64_t state)
+{
+	return state % (1u << SLOT_PHASE_BITS);
+}
+
+uint32_t client_slot_count(struct client *self);
+
+/* The slot that an id has or had. NULL, with the error text set for -EUCLEAN, if there is none. */
+struct client_slot *client_slot_of(struct client *self, uint64_t id);
+
+/* NULL unless the client is alive or dying. */
+struct client_slot *client_slot(struct client *self, uint64_t id);
 
 /* Take a slot. -EBUSY if the bus is being destroyed. */
 int client_join(struct client *self);
@@ -67,19 +135,6 @@ bool client_is_gone(struct client *self, uint64_t id);
 
 /* What to sleep on to learn of its death. False if it is not alive. */
 bool client_watch(struct client *self, uint64_t id, struct watch *life);
-
-/* False, with *process zeroed, if its slot is no longer its own. */
-bool client_process(struct client *self, uint64_t id, struct process *process);
-
-#define CLIENT_DESCRIPTION_MAX 64
-/* Such as "client 4097 (pid 52, stopped)". Returns `text`. */
-const char *client_describe(struct client *self, uint64_t id, char text[CLIENT_DESCRIPTION_MAX]);
-
-/* The latest id that ends in these CLIENT_SHORT_ID_BITS. */
-uint64_t client_expand_id(struct client *self, uint32_t short_id);
-
-/* The number of clients that are alive, or an error. */
-int client_count(struct client *self);
 
 struct checker;
 void client_check(struct client *self, struct checker *checker);

@@ -2,10 +2,6 @@
 
 #include <inttypes.h>
 
-/* Without futex_waitv: how often a sleeper looks for a death, and for an interrupt. */
-#define DEATH_POLL (20 * MILLISECOND)
-#define INTERRUPT_POLL (200 * MILLISECOND)
-
 void handle_register(struct handle *handle, struct shmbus *bus, handle_detach_fn *detach)
 {
 	*handle = (struct handle){ .bus = bus, .detach = detach };
@@ -78,22 +74,18 @@ void handle_cancel(struct handle *handle)
 
 int handle_may_wait(struct handle *handle, struct deadline *deadline)
 {
-	uint32_t interrupts = load32(&handle->interrupts);
-
 	if (!deadline->timeout)
 		return -EAGAIN;
-	if (interrupts & INTERRUPT_CLOSE)
+	if (load32(&handle->interrupts) & INTERRUPT_CLOSE)
 		return bus_refusal(handle->bus);
-	if (interrupts & INTERRUPT_CANCEL) {
-		clear_bits32(&handle->interrupts, INTERRUPT_CANCEL);
-		return fail_literal(-ECANCELED, "the wait was cancelled");
-	}
+	if (handle_take_cancel(handle))
+		return fail_cancelled();
 	return deadline_passed(deadline) ? -ETIMEDOUT : 0;
 }
 
 void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until)
 {
-	struct watch watches[FUTEX_WATCH_MAX] = { event, { &handle->interrupts, 0 } };
+	struct watch watches[3] = { event, { &handle->interrupts, 0 } };
 
 	if (!peer) {
 		futex_sleep_any(watches, 2, until, INTERRUPT_POLL);
@@ -153,5 +145,12 @@ void shmbus_close(struct shmbus *bus)
 		bus_detach(bus);
 	else
 		close_own(bus);
+	for (enum bus_part_name name = 0; name < PART_COUNT; name++) {
+		struct bus_part *part = bus_part(bus, name);
+
+		store(&bus->parts[name], 0);
+		if (part)
+			part->close(part);
+	}
 	bus_unreference(bus);
 }

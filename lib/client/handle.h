@@ -76,6 +76,20 @@ static inline bool handle_is_interrupted(const struct handle *handle)
 	return load32(&handle->interrupts);
 }
 
+static inline bool handle_is_cancelled(const struct handle *handle)
+{
+	return load32(&handle->interrupts) & INTERRUPT_CANCEL;
+}
+
+/* The same, and it uses the cancel up. */
+static inline bool handle_take_cancel(struct handle *handle)
+{
+	if (likely(!handle_is_cancelled(handle)))
+		return false;
+	clear_bits32(&handle->interrupts, INTERRUPT_CANCEL);
+	return true;
+}
+
 /* 0 if a wait may go on. -EAGAIN and -ETIMEDOUT leave the error text to the caller. */
 int handle_may_wait(struct handle *handle, struct deadline *deadline);
 
@@ -89,6 +103,14 @@ static inline bool is_timeout(int rc)
  * making it.
  */
 #define BACKSTOP (950 * MILLISECOND)
+
+/* Without futex_waitv: how often a sleeper looks for a death, and for an interrupt. */
+#define DEATH_POLL (20 * MILLISECOND)
+#define INTERRUPT_POLL (200 * MILLISECOND)
+
+/* The kernel cannot be asked to wake us when a fence opens, so it is polled with backoff. */
+#define FENCE_POLL_MIN (20 * MICROSECOND)
+#define FENCE_POLL_MAX (50 * MILLISECOND)
 
 /*
  * Sleep until `event` changes, the client `peer` (0 for none) is not alive, the handle is

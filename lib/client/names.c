@@ -100,8 +100,7 @@ static int search(struct lookup *lookup, struct name_place *place)
 	uint32_t number;
 
 	while (name_index_next(&leads, &number)) {
-		struct name_entry *entry =
-			pool_record(segment, &table->entries, &lookup->kind->shape, number);
+		struct name_entry *entry = name_entry_at(lookup->self, lookup->kind, number);
 		uint64_t state;
 
 		if (!entry)
@@ -117,7 +116,7 @@ static int search(struct lookup *lookup, struct name_place *place)
 				break;
 		}
 	}
-	return leads.error ? leads.error : -ENOENT;
+	return leads.error ? -EUCLEAN : -ENOENT;
 }
 
 int name_find(struct client *self, const struct name_kind *kind, const char *name,
@@ -197,6 +196,12 @@ static int write_draft(struct lookup *lookup)
 			       lookup->hash, lookup->draft.number, &entry->index_place);
 }
 
+static int claim_draft(struct lookup *lookup)
+{
+	return pool_claim(&lookup->self->segment, &name_table(lookup->self, lookup->kind)->entries,
+			  &lookup->kind->shape, take_as_draft, lookup);
+}
+
 /* -EAGAIN if another maker of the same name got in the way. */
 static int make(struct lookup *lookup, struct name_place *place)
 {
@@ -239,6 +244,26 @@ int name_open(struct client *self, const struct name_kind *kind, const char *nam
 	return fail_damaged("its table of %s does not settle", kind->shape.noun);
 }
 
+int name_open_nameless(struct client *self, const struct name_kind *kind, struct name_place *place)
+{
+	struct lookup lookup = { .self = self, .kind = kind };
+	int rc = claim_draft(&lookup);
+
+	*place = lookup.draft;
+	return rc;
+}
+
+int name_join_nameless(struct client *self, const struct name_kind *kind, struct name_place *place)
+{
+	struct name_entry *entry = place->entry;
+	int rc = take_seat(&(struct lookup){ .self = self, .kind = kind }, entry, &place->seat);
+
+	/* As any joiner does. If the entry has been renamed, this at worst spoils a DRAFT. */
+	if (rc == 0)
+		fetch_add(&entry->state, VERSION_STEP);
+	return rc;
+}
+
 struct table_check {
 	struct client *self;
 	const struct name_kind *kind;
@@ -277,6 +302,5 @@ void name_check(struct client *self, const struct name_kind *kind, struct checke
 {
 	struct table_check check = { self, kind, checker, check_entry };
 
-	checker_note(checker, pool_visit(&self->segment, &name_table(self, kind)->entries,
-					 &kind->shape, check_record, &check));
+	checker_note(checker, name_visit(self, kind, check_record, &check));
 }

@@ -64,6 +64,12 @@ struct name_place {
 int name_open(struct client *self, const struct name_kind *kind, const char *name,
 	      struct name_place *place);
 
+/* Take a seat at an entry that stays a DRAFT, so that no search finds it. */
+int name_open_nameless(struct client *self, const struct name_kind *kind, struct name_place *place);
+
+/* Take another at place->entry. The caller must then confirm that its first user is still there. */
+int name_join_nameless(struct client *self, const struct name_kind *kind, struct name_place *place);
+
 /* Find an entry without pinning it: -ENOENT if there is none. See name_is(). */
 int name_find(struct client *self, const struct name_kind *kind, const char *name,
 	      struct name_place *place);
@@ -77,6 +83,21 @@ bool name_is(struct client *self, const struct name_entry *entry, const char *na
 static inline struct name_table *name_table(struct client *self, const struct name_kind *kind)
 {
 	return segment_area(&self->segment, kind->area);
+}
+
+static inline void *name_entry_at(struct client *self, const struct name_kind *kind,
+				  uint32_t number)
+{
+	return pool_record(&self->segment, &name_table(self, kind)->entries, &kind->shape, number);
+}
+
+/* As pool_visit(), over every entry, with a name or not. */
+static inline int name_visit(struct client *self, const struct name_kind *kind,
+			     int (*visit)(void *context, void *entry, uint32_t number),
+			     void *context)
+{
+	return pool_visit(&self->segment, &name_table(self, kind)->entries, &kind->shape, visit,
+			  context);
 }
 
 /* Check every entry's name and index, and call `check_entry` on each that has a name. */

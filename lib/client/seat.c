@@ -22,6 +22,8 @@ int seat_take(struct client *self, word *first,
 		if (owner != self->id && client_is_gone(self, owner) &&
 		    (!is_clear || is_clear(self, entry, seat)) &&
 		    cas(&seat->owner, owner, self->id)) {
+			if (load32(&seat->summons) & SUMMONS_ARMED)
+				clear_bits32(&seat->summons, SUMMONS_ARMED);
 			*taken = seat;
 			return 0;
 		}

@@ -5,11 +5,13 @@
 #ifndef CLIENT_SEAT_H
 #define CLIENT_SEAT_H
 
-#include "client/client.h"
+#include "client/record.h"
 
 #include <errno.h>
 
 #define SEAT_SIZE 64
+/* A summons is a count of its armings, so that a late disarming fails, and then this bit. */
+#define SUMMONS_ARMED 1u
 /* A lock's state counts its holders and waiters in 14 bits each. */
 #define SEAT_LIMIT 16000
 
@@ -19,6 +21,10 @@ struct seat {
 	word owner;
 	/* A link. Like every link, it points further into the file, so no walk can loop. */
 	word next;
+	/* What its own kind of sleeper sleeps on. */
+	struct bell bell;
+	/* Armed by the owner, and disarmed by whoever answers it. See doorbell.h. */
+	word32 summons;
 };
 
 struct seat_walk {

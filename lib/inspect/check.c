@@ -1,6 +1,7 @@
 #include "channel/check.h"
 #include "client/handle.h"
-#include "lock/query.h"
+#include "lock/check.h"
+#include "peer/address.h"
 
 #include <shmbus/inspect.h>
 
@@ -15,6 +16,7 @@ int shmbus_check(struct shmbus *bus, void (*report)(void *context, const char *p
 		return rc;
 	client_check(&bus->client, &checker);
 	channel_check(&bus->client, &checker);
+	address_check(&bus->client, &checker);
 	lock_check(&bus->client, &checker);
 	if (checker.problems > 1)
 		rc = fail_damaged("%u of its invariants are broken", checker.problems);

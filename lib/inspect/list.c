@@ -1,4 +1,5 @@
 #include "client/bus.h"
+#include "client/record.h"
 #include "os/arguments.h"
 #include "segment/path.h"
 
@@ -26,13 +27,11 @@ static void present(const char *name, void (*visit)(void *, const struct shmbus_
 		return;
 	info.bytes = (uint64_t)file.st_blocks * S_BLKSIZE;
 	rc = shmbus_open(name, &options, &bus);
-	if (rc == 0)
-		rc = client_count(&bus->client);
-	shmbus_close(bus);
 	if (rc < 0)
 		info.problem = shmbus_last_error();
 	else
-		info.clients = (uint32_t)rc;
+		info.clients = client_count(&bus->client);
+	shmbus_close(bus);
 	if (rc != -ENOENT)
 		visit(context, &info);
 }

@@ -18,6 +18,15 @@ struct announcement {
 };
 ASSERT_SIZE(struct announcement, 8232);
 
+static void summon_followers(struct lock_view lock)
+{
+	struct seat_walk walk = lock_seats(lock);
+	struct seat *seat;
+
+	for_each_seat(seat, walk)
+		summon(lock.self, seat);
+}
+
 static int publish(struct shmbus_lock *lock, uint64_t token, const void *value, size_t size)
 {
 	struct announcement *announcement;
@@ -39,7 +48,8 @@ static int publish(struct shmbus_lock *lock, uint64_t token, const void *value, 
 	if (size)
 		memcpy(version->value, value, size);
 	store(&announcement->revision, revision); /* announce:A */
-	lock_table_raise_signal(lock->signal);
+	futex_bump(lock->signal);
+	summon_followers(lock->view);
 	return 0;
 }
 
@@ -100,7 +110,13 @@ static int read_seat(struct lock_view lock, struct lock_seat *seat, struct shmbu
 	return 0;
 }
 
-static int read_entry(struct lock_view lock, struct shmbus_leader *leader)
+static int no_leader(struct shmbus_leader *leader, int rc)
+{
+	memset(leader, 0, offsetof(struct shmbus_leader, value) + 1);
+	return rc == -EUCLEAN ? rc : 0;
+}
+
+int announcement_read_entry(struct lock_view lock, struct shmbus_leader *leader)
 {
 	struct seat_walk walk = lock_seats(lock);
 	struct lock_seat *seat;
@@ -109,9 +125,9 @@ static int read_entry(struct lock_view lock, struct shmbus_leader *leader)
 		int rc = read_seat(lock, seat, leader);
 
 		if (rc != -ESRCH)
-			return rc;
+			return rc < 0 ? no_leader(leader, rc) : 0;
 	}
-	return walk.error ? walk.error : -ESRCH;
+	return no_leader(leader, walk.error);
 }
 
 int announcement_read(struct client *self, const char *name, struct shmbus_leader *leader)
@@ -120,9 +136,6 @@ int announcement_read(struct client *self, const char *name, struct shmbus_leade
 	int rc = name_find(self, &lock_kind, name, &place);
 
 	if (rc == 0)
-		rc = read_entry((struct lock_view){ self, place.entry }, leader);
-	if (rc == 0 && name_is(self, place.entry, name))
-		return 0;
-	memset(leader, 0, offsetof(struct shmbus_leader, value) + 1);
-	return rc == -EUCLEAN ? rc : 0;
+		rc = announcement_read_entry((struct lock_view){ self, place.entry }, leader);
+	return rc == 0 && name_is(self, place.entry, name) ? 0 : no_leader(leader, rc);
 }

@@ -20,5 +20,6 @@ void announcement_retract(struct shmbus_lock *lock);
 
 /* leader->token is 0 if nobody alive has announced itself. */
 int announcement_read(struct client *self, const char *name, struct shmbus_leader *leader);
+int announcement_read_entry(struct lock_view lock, struct shmbus_leader *leader);
 
 #endif

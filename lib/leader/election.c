@@ -1,18 +1,20 @@
 /* The candidate's side of an election: a lock, an announcement, and the order of the two. */
+#include "leader/election.h"
+
 #include "leader/announcement.h"
 
 #include <stdlib.h>
 
-struct shmbus_election {
-	struct shmbus_lock lock;
-};
-
 static bool detach(struct handle *handle, bool closing)
 {
-	struct shmbus_lock *lock = caa_container_of(handle, struct shmbus_lock, handle);
+	struct shmbus_election *election = (struct shmbus_election *)handle;
 
-	if (lock->token)
-		announcement_retract(lock);
+	if (election->follower)
+		source_remove(&election->follower->source);
+	if (load32(&election->lock.requested))
+		request_drop(&election->lock);
+	if (election->lock.token)
+		announcement_retract(&election->lock);
 	return lock_detach(handle, closing);
 }
 
@@ -35,6 +37,8 @@ static int announce(struct shmbus_lock *lock, const void *value, size_t size)
 
 static int resign(struct shmbus_lock *lock, void (*teardown)(void *), void *context)
 {
+	if (load32(&lock->requested) && request_drop(lock))
+		return 0;
 	if (lock->token) {
 		announcement_retract(lock);
 		if (teardown)
@@ -76,14 +80,17 @@ int shmbus_election_open(struct shmbus *bus, const char *name, struct shmbus_ele
 
 	if (!election)
 		return fail_null("the place for the election");
-	rc = lock_open(bus, name, detach, &lock);
+	rc = lock_open(bus, name, sizeof(**election), detach, &lock);
 	*election = (struct shmbus_election *)lock;
 	return rc;
 }
 
 void shmbus_election_close(struct shmbus_election *election)
 {
+	struct follower *follower = election ? election->follower : NULL;
+
 	shmbus_lock_close((struct shmbus_lock *)election);
+	free(follower);
 }
 
 int shmbus_lead(struct shmbus_election *election, const struct shmbus_leader_callbacks *callbacks,
@@ -97,6 +104,13 @@ int shmbus_campaign(struct shmbus_election *election, int64_t timeout_ns,
 {
 	return shmbus_lock_acquire((struct shmbus_lock *)election, SHMBUS_EXCLUSIVE, timeout_ns,
 				   grant);
+}
+
+int shmbus_election_request(struct shmbus_election *election, int64_t timeout_ns, void *context)
+{
+	return HANDLE_CALL(
+		election, timeout_ns,
+		request_make(&election->lock, SHMBUS_EXCLUSIVE, timeout_ns, context, true));
 }
 
 int shmbus_announce(struct shmbus_election *election, const void *value, size_t size)

@@ -10,7 +10,7 @@ static int watch(struct handle *handle, const char *name, struct shmbus_leader *
 	struct deadline deadline = { .timeout = timeout };
 
 	for (;;) {
-		struct watch event = { signal, load32(signal) };
+		struct watch event = futex_sample(signal);
 		int rc = announcement_read(handle_client(handle), name, leader);
 
 		if (rc < 0 || leader->token != token || leader->revision != revision)

@@ -1,10 +1,7 @@
 #include "lock/lock.h"
 
 #include "lock/queue.h"
-#include "lock/table.h"
 #include "lock/wait.h"
-
-#include <stdlib.h>
 
 /* lock_read(), with no call when the latest change is this seat's own and has been applied. */
 static ALWAYS_INLINE int read_state(struct shmbus_lock *lock, struct lock_state *state)
@@ -16,12 +13,9 @@ static ALWAYS_INLINE int read_state(struct shmbus_lock *lock, struct lock_state 
 	return lock_apply(lock->view, *state);
 }
 
-static ALWAYS_INLINE void record_grant(struct shmbus_lock *lock, uint64_t token, unsigned previous,
-				       struct shmbus_grant *grant)
+static ALWAYS_INLINE struct shmbus_grant grant_of(struct lock_state state)
 {
-	lock->token = token;
-	if (grant)
-		*grant = (struct shmbus_grant){ token, (enum shmbus_previous)previous };
+	return (struct shmbus_grant){ state.stamp, (enum shmbus_previous)state.previous };
 }
 
 /* Take the lock if it can be had at this instant. -EAGAIN leaves the state in *now. */
@@ -41,7 +35,7 @@ static ALWAYS_INLINE int take_if_free(struct shmbus_lock *lock, bool exclusive,
 	} while (unlikely(!lock_commit(lock->view, *now, next)));
 	/* A plain store is enough: only its owner makes the next change to a live holder's seat. */
 	store(&lock->seat->status, lock_status(next.stamp, LOCK_HELD));
-	record_grant(lock, next.stamp, next.previous, grant);
+	*grant = grant_of(next);
 	return 0;
 }
 
@@ -56,28 +50,21 @@ static OUT_OF_LINE int take_if_holders_died(struct shmbus_lock *lock, bool exclu
 	return rc == -EAGAIN ? lock_refusal(lock, rc) : rc;
 }
 
-static OUT_OF_LINE int take_in_turn(struct shmbus_lock *lock, bool exclusive, int64_t timeout,
-				    struct shmbus_grant *grant)
+static OUT_OF_LINE int take_or_queue(struct shmbus_lock *lock, bool exclusive,
+				     struct shmbus_grant *grant, uint64_t *status)
 {
 	struct lock_state now, next;
-	uint64_t news;
-	int rc;
 
 	do {
-		rc = take_if_free(lock, exclusive, &now, grant);
+		int rc = take_if_free(lock, exclusive, &now, grant);
+
 		if (rc != -EAGAIN)
 			return rc;
 		next = lock_change(lock->view, now, lock->seat, LOCK_WAITING);
 		next.waiters++;
 	} while (!lock_commit(lock->view, now, next));
-	rc = lock_apply(lock->view, next);
-	if (rc == 0)
-		rc = lock_await_grant(lock, lock_status(next.stamp, LOCK_WAITING), timeout);
-	if (rc < 0)
-		return rc;
-	news = load(&lock->seat->news);
-	record_grant(lock, status_stamp(news), status_phase(news), grant);
-	return 0;
+	*status = lock_status(next.stamp, LOCK_WAITING);
+	return lock_apply(lock->view, next);
 }
 
 static OUT_OF_LINE int steal(struct shmbus_lock *lock, struct shmbus_grant *grant)
@@ -97,41 +84,73 @@ static OUT_OF_LINE int steal(struct shmbus_lock *lock, struct shmbus_grant *gran
 		if (now.holders)
 			next.previous = SHMBUS_PREVIOUS_STOLEN;
 	} while (!lock_commit(lock->view, now, next));
-	record_grant(lock, next.stamp, next.previous, grant);
+	*grant = grant_of(next);
 	rc = lock_apply(lock->view, next);
 	queue_wake_all(lock->view);
-	lock_table_raise_signal(lock->signal);
+	futex_bump(lock->signal);
 	return rc;
 }
 
-static int refuse_flags(unsigned flags)
+int lock_check_idle(struct shmbus_lock *lock, unsigned flags)
 {
 	if (flags & ~(SHMBUS_EXCLUSIVE | SHMBUS_SHARED | SHMBUS_STEAL))
 		return fail(-EINVAL, "unknown lock flags in %#x", flags);
-	return fail(-EINVAL, "SHMBUS_SHARED cannot be combined with %s",
-		    flags & SHMBUS_STEAL ? "SHMBUS_STEAL" : "SHMBUS_EXCLUSIVE");
+	if (flags & SHMBUS_SHARED && flags != SHMBUS_SHARED)
+		return fail(-EINVAL, "SHMBUS_SHARED cannot be combined with %s",
+			    flags & SHMBUS_STEAL ? "SHMBUS_STEAL" : "SHMBUS_EXCLUSIVE");
+	if (load32(&lock->requested) && request_is_open(lock))
+		return fail_literal(-EDEADLK, "this handle has a request already");
+	if (lock->token)
+		return fail_literal(-EDEADLK, "this handle holds the lock already; release it, or "
+					      "open another handle");
+	if (load32(&lock->requested))
+		request_drop(lock);
+	return 0;
 }
 
-static ALWAYS_INLINE int acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
-				 struct shmbus_grant *grant)
+static ALWAYS_INLINE int ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+			     uint64_t wish, struct shmbus_grant *grant, uint64_t *status)
 {
 	bool exclusive = flags != SHMBUS_SHARED;
 	struct lock_state now;
 	int rc;
 
-	if (unlikely(exclusive && flags & ~(SHMBUS_EXCLUSIVE | SHMBUS_STEAL)))
-		return refuse_flags(flags);
-	if (unlikely(lock->token))
-		return fail_literal(-EDEADLK, "this handle holds the lock already; release it, or "
-					      "open another handle");
-	store32(&lock->seat->exclusive, exclusive);
+	*status = 0;
+	store(&lock->seat->wish, wish_now(wish | (exclusive ? WISH_EXCLUSIVE : 0)));
 	if (unlikely(flags & SHMBUS_STEAL))
 		return steal(lock, grant);
 	rc = take_if_free(lock, exclusive, &now, grant);
 	if (likely(rc != -EAGAIN))
 		return rc;
-	return timeout ? take_in_turn(lock, exclusive, timeout, grant)
+	return timeout ? take_or_queue(lock, exclusive, grant, status)
 		       : take_if_holders_died(lock, exclusive, grant);
+}
+
+int lock_ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout, struct shmbus_grant *grant,
+	     uint64_t *status)
+{
+	return ask(lock, flags, timeout, WISH_ORDERED, grant, status);
+}
+
+static ALWAYS_INLINE int acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+				 struct shmbus_grant *told)
+{
+	struct shmbus_grant grant = { 0 };
+	uint64_t status;
+	int rc = 0;
+
+	if (unlikely(load32(&lock->requested) || lock->token || flags > SHMBUS_SHARED))
+		rc = lock_check_idle(lock, flags);
+	if (likely(rc == 0))
+		rc = ask(lock, flags, timeout, 0, &grant, &status);
+	if (unlikely(rc == 0 && status))
+		rc = wait_for_grant(lock, status, timeout, &grant);
+	if (unlikely(rc < 0))
+		return rc;
+	lock->token = grant.token;
+	if (told)
+		*told = grant;
+	return 0;
 }
 
 static int not_held(void)
@@ -146,9 +165,12 @@ static int robbed(void)
 
 static ALWAYS_INLINE int release(struct shmbus_lock *lock)
 {
-	uint64_t token = lock->token;
 	struct lock_state now, next;
+	uint64_t token;
 
+	if (unlikely(load32(&lock->requested)) && request_drop(lock))
+		return 0;
+	token = lock->token;
 	if (unlikely(!token))
 		return not_held();
 	lock->token = 0;
@@ -181,7 +203,7 @@ int lock_confirm(struct shmbus_lock *lock)
 {
 	if (!lock->token)
 		return not_held();
-	return lock->token < lock_stolen_at(lock->view, lock_peek(lock->view)) ? robbed() : 0;
+	return lock_was_stolen(lock->view, lock->token) ? robbed() : 0;
 }
 
 int lock_hold(struct shmbus_lock *lock, int64_t timeout)
@@ -189,7 +211,7 @@ int lock_hold(struct shmbus_lock *lock, int64_t timeout)
 	struct deadline deadline = { .timeout = timeout };
 
 	for (;;) {
-		struct watch bell = bell_arm(&lock->seat->bell);
+		struct watch bell = bell_arm(&lock->seat->seat.bell);
 		int rc = lock_confirm(lock);
 
 		if (rc == 0)
@@ -198,68 +220,6 @@ int lock_hold(struct shmbus_lock *lock, int64_t timeout)
 			return is_timeout(rc) ? 0 : rc;
 		handle_sleep(&lock->handle, bell, 0, deadline_step(&deadline, BACKSTOP));
 	}
-}
-
-bool lock_detach(struct handle *handle, bool closing)
-{
-	struct shmbus_lock *lock = caa_container_of(handle, struct shmbus_lock, handle);
-
-	(void)closing;
-	if (lock->token)
-		lock_release(lock);
-	seat_leave(&lock->seat->seat);
-	return true;
-}
-
-static int attach(struct shmbus *bus, const char *name, handle_detach_fn *detach,
-		  struct shmbus_lock *lock)
-{
-	struct name_place place;
-	int rc = bus_lock_as_client(bus);
-
-	if (rc < 0)
-		return rc;
-	rc = lock_table_open(&bus->client, name, &place);
-	if (rc == 0) {
-		*lock = (struct shmbus_lock){ .view = { &bus->client, place.entry },
-					      .seat = (struct lock_seat *)place.seat,
-					      .signal = lock_table_signal(&bus->client, name) };
-		handle_register(&lock->handle, bus, detach);
-	}
-	pthread_mutex_unlock(&bus->mutex);
-	return rc;
-}
-
-int lock_open(struct shmbus *bus, const char *name, handle_detach_fn *detach,
-	      struct shmbus_lock **opened)
-{
-	struct shmbus_lock *lock;
-	int rc = name_validate(name);
-
-	*opened = NULL;
-	if (rc < 0)
-		return rc;
-	if (name[0] == '-')
-		return fail(-EINVAL, "lock names that start with '-' are reserved: \"%s\"", name);
-	lock = malloc(sizeof(*lock));
-	rc = lock ? attach(bus, name, detach, lock) : fail_no_memory();
-	if (rc < 0)
-		free(lock);
-	else
-		*opened = lock;
-	return rc;
-}
-
-int shmbus_lock_open(struct shmbus *bus, const char *name, struct shmbus_lock **lock)
-{
-	return lock ? lock_open(bus, name, lock_detach, lock) : fail_null("the place for the lock");
-}
-
-void shmbus_lock_close(struct shmbus_lock *lock)
-{
-	if (lock)
-		handle_close(&lock->handle);
-	free(lock);
 }
 
 int shmbus_lock_acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout_ns,
@@ -281,6 +241,8 @@ int shmbus_lock_hold(struct shmbus_lock *lock, int64_t timeout_ns)
 void shmbus_lock_cancel(struct shmbus_lock *lock)
 {
 	handle_cancel((struct handle *)lock);
+	if (lock && load32(&lock->requested))
+		futex_bump(&lock->handle.bus->nudges);
 }
 
 const char *shmbus_previous_name(enum shmbus_previous previous)

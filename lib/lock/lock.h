@@ -3,7 +3,7 @@
 #define LOCK_LOCK_H
 
 #include "client/handle.h"
-#include "lock/state.h"
+#include "lock/request.h"
 
 struct shmbus_lock {
 	struct handle handle;
@@ -12,12 +12,22 @@ struct shmbus_lock {
 	word32 *signal;
 	/* The token of its hold, which may have been stolen since; 0 if it has none. */
 	uint64_t token;
+	/* Whether `request` is in the loop, which may then set `token`. */
+	word32 requested;
+	struct request request;
 };
 
-/* `detach` ends by calling lock_detach(). */
-int lock_open(struct shmbus *bus, const char *name, handle_detach_fn *detach,
+/* The handle takes `size` zeroed bytes. `detach` ends by calling lock_detach(). */
+int lock_open(struct shmbus *bus, const char *name, size_t size, handle_detach_fn *detach,
 	      struct shmbus_lock **opened);
 bool lock_detach(struct handle *handle, bool closing);
+
+/* 0 if the flags are valid, and the handle has neither a hold nor a request. */
+int lock_check_idle(struct shmbus_lock *lock, unsigned flags);
+
+/* For a request: get a grant at once and set *status to 0, or join the queue and set it. */
+int lock_ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout, struct shmbus_grant *grant,
+	     uint64_t *status);
 
 int lock_acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
 		 struct shmbus_grant *grant);

@@ -37,12 +37,30 @@ static int end_request(struct lock_view lock, struct lock_seat *seat, uint64_t s
 	return rc;
 }
 
+/*
+ * The ticket is drawn after the seat's last one was read, and while the state is still `now`. So a
+ * granter that resumes late can make the grant seem neither earlier nor later than it was.
+ */
+static void draw_ticket(struct lock_view lock, struct lock_state now, struct lock_seat *seat)
+{
+	struct client_slot *owner = client_slot(lock.self, load(&seat->seat.owner));
+	uint32_t before, ticket;
+
+	if (!owner)
+		return;
+	do {
+		before = load32(&seat->ticket);
+		ticket = doorbell_ticket(&owner->doorbell);
+	} while (lock_peek(lock).stamp == now.stamp && !cas32(&seat->ticket, before, ticket));
+}
+
 /* -EBUSY if the holders leave no room for it; -ESTALE if it no longer waits. */
 static int try_grant(struct lock_view lock, struct lock_seat *seat, uint64_t status)
 {
 	struct lock_state now, next;
 	int rc = lock_read(lock, &now);
-	bool exclusive = load32(&seat->exclusive);
+	uint64_t wish = load(&seat->wish);
+	bool exclusive = wish & WISH_EXCLUSIVE;
 
 	if (rc < 0)
 		return rc;
@@ -52,17 +70,18 @@ static int try_grant(struct lock_view lock, struct lock_seat *seat, uint64_t sta
 		return -EBUSY;
 	next = lock_with_grant(lock, now, seat, exclusive);
 	next.waiters--;
+	if (wish & WISH_ORDERED)
+		draw_ticket(lock, now, seat);
 	rc = enact(lock, now, next);
-	if (rc == 0)
-		bell_ring(&seat->bell);
-	return rc;
+	if (rc < 0)
+		return rc;
+	cas(&seat->wish, wish, wish_now(wish));
+	lock_wake(lock, seat);
+	return 0;
 }
 
-/* A queue place goes at the notice of death; a hold only once its owner can no longer act. */
-static bool is_abandoned(struct client *self, struct lock_seat *seat, uint64_t status)
+bool queue_is_abandoned(struct client *self, uint64_t owner, uint64_t status)
 {
-	uint64_t owner = load(&seat->seat.owner);
-
 	if (owner == self->id)
 		return false;
 	return status_phase(status) == LOCK_WAITING ? !client_is_alive(self, owner)
@@ -85,7 +104,7 @@ static int sweep(struct lock_view lock, struct lock_state state, struct lock_sea
 
 		if (status_stamp(status) > state.stamp || !lock_is_active(lock, state, status))
 			continue;
-		if (is_abandoned(lock.self, seat, status)) {
+		if (queue_is_abandoned(lock.self, load(&seat->seat.owner), status)) {
 			/* Those who wait for it have been woken by its death. */
 			if (end_request(lock, seat, status, SHMBUS_PREVIOUS_DIED) == -EUCLEAN)
 				return -EUCLEAN;
@@ -116,7 +135,7 @@ int queue_settle(struct lock_view lock)
 		if (rc == -EUCLEAN)
 			return rc;
 		/* Nobody can follow an exclusive grant, and its holder has just been seen alive. */
-		if (rc == -EBUSY || (rc == 0 && load32(&head->exclusive)))
+		if (rc == -EBUSY || (rc == 0 && wants_exclusive(head)))
 			return 0;
 	}
 }
@@ -127,14 +146,13 @@ int queue_settle(struct lock_view lock)
  */
 static void wake_those_blocked_by(struct lock_view lock, const struct lock_seat *ended)
 {
-	uint64_t offset = segment_offset(&lock.self->segment, ended);
 	struct seat_walk walk = lock_seats(lock);
 	struct lock_seat *seat;
 
 	for_each_seat(seat, walk)
 		if (status_phase(load(&seat->status)) == LOCK_WAITING &&
-		    load(&seat->blocker) == offset) /* wake:B */
-			bell_ring(&seat->bell);
+		    load32(&seat->blocker) == lock_seat_line(lock, ended)) /* wake:B */
+			lock_wake(lock, seat);
 }
 
 int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
@@ -160,7 +178,7 @@ void queue_wake_all(struct lock_view lock)
 	struct lock_seat *seat;
 
 	for_each_seat(seat, walk)
-		bell_ring(&seat->bell);
+		lock_wake(lock, seat);
 }
 
 int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
@@ -183,7 +201,7 @@ int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
 
 		if (!lock_is_active(lock, state, status) || rank <= nearest ||
 		    (waits && status_stamp(status) >= stamp) ||
-		    !(exclusive || load32(&seat->exclusive)))
+		    !(exclusive || wants_exclusive(seat)))
 			continue;
 		nearest = rank;
 		*blocker = (struct blocker){ seat, status, load(&seat->seat.owner) };

@@ -10,6 +10,9 @@
  */
 int queue_settle(struct lock_view lock);
 
+/* A queue place goes at the notice of death; a hold only once its owner can no longer act. */
+bool queue_is_abandoned(struct client *self, uint64_t owner, uint64_t status);
+
 /* End the request that `status` describes, and settle. -ESTALE if it has ended or been granted. */
 int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 	      enum shmbus_previous how);
@@ -17,7 +20,7 @@ int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 /* What follows a commit that ended the request of `seat`. */
 int queue_pass_on(struct lock_view lock, const struct lock_seat *seat);
 
-/* Wake every request, after a theft. */
+/* Wake every handle, after a theft. */
 void queue_wake_all(struct lock_view lock);
 
 struct blocker {

@@ -20,8 +20,9 @@
 #ifndef LOCK_STATE_H
 #define LOCK_STATE_H
 
+#include "client/doorbell.h"
 #include "client/names.h"
-#include "os/bell.h"
+#include "os/clock.h"
 
 #include <shmbus/lock.h>
 
@@ -30,20 +31,24 @@ enum lock_phase { LOCK_IDLE, LOCK_WAITING, LOCK_HELD, LOCK_THEFT };
 #define LOCK_PHASE_BITS 2
 #define LOCK_STAMP_MAX (UINT64_MAX >> LOCK_PHASE_BITS)
 
+#define WISH_EXCLUSIVE UINT64_C(1)
+#define WISH_ORDERED UINT64_C(2)
+#define WISH_BITS (WISH_EXCLUSIVE | WISH_ORDERED)
+
 struct lock_seat {
 	struct seat seat;
 	/* The stamp, then the phase. */
 	word status;
 	/* The stamp of its grant, then that grant's enum shmbus_previous. */
 	word news;
-	/* By the owner, while WAITING: the offset of the seat whose end it must be woken for. */
-	word blocker;
 	/* A link that the leader layer uses. */
 	word announcement;
-	/* By the owner, while IDLE: whether its next request is exclusive. */
-	word32 exclusive;
-	struct bell bell;
-	word spare;
+	/* A time and WISH_ bits. By the owner while IDLE; whoever grants it moves the time on. */
+	word wish;
+	/* By the owner, while WAITING: the seat whose end it must be woken for, in cache lines. */
+	word32 blocker;
+	/* With WISH_ORDERED: drawn before each attempt to grant it, from its client's doorbell. */
+	word32 ticket;
 };
 ASSERT_SIZE(struct lock_seat, SEAT_SIZE);
 
@@ -98,6 +103,23 @@ static inline unsigned status_phase(uint64_t status)
 	return status % (1u << LOCK_PHASE_BITS);
 }
 
+/* The coarse clock is the one that an uncontended acquire can afford. */
+static inline uint64_t wish_now(uint64_t bits)
+{
+	return ((uint64_t)clock_read(CLOCK_REALTIME_COARSE) & ~WISH_BITS) | (bits & WISH_BITS);
+}
+
+static inline bool wants_exclusive(const struct lock_seat *seat)
+{
+	return load(&seat->wish) & WISH_EXCLUSIVE;
+}
+
+static inline void lock_wake(struct lock_view lock, struct lock_seat *seat)
+{
+	bell_ring(&seat->seat.bell);
+	summon(lock.self, &seat->seat);
+}
+
 static inline uint64_t lock_seat_line(struct lock_view lock, const struct lock_seat *seat)
 {
 	return segment_offset(&lock.self->segment, seat) / CACHE_LINE;
@@ -141,10 +163,18 @@ static inline bool lock_commit(struct lock_view lock, struct lock_state now, str
 			(struct pair_value){ next.stamp, next.bits }); /* grant:A */
 }
 
-/* These two take a peeked state, and so serve readers that may not write. */
+/* These three take a peeked state, and so serve readers that may not write. */
 static inline uint64_t lock_stolen_at(struct lock_view lock, struct lock_state state)
 {
 	return state.phase == LOCK_THEFT ? state.stamp : load(&lock.entry->stolen_at);
+}
+
+static inline uint64_t lock_seat_status(struct lock_view lock, struct lock_state state,
+					const struct lock_seat *seat)
+{
+	/* A lock in a hot loop is seen only this way, since its seat is always ahead. */
+	return lock_seat_line(lock, seat) == state.seat ? lock_status(state.stamp, state.phase)
+							: load(&seat->status);
 }
 
 static inline bool lock_is_active(struct lock_view lock, struct lock_state state, uint64_t status)
@@ -152,6 +182,11 @@ static inline bool lock_is_active(struct lock_view lock, struct lock_state state
 	return status_phase(status) == LOCK_WAITING ||
 	       (status_phase(status) == LOCK_HELD &&
 		status_stamp(status) >= lock_stolen_at(lock, state));
+}
+
+static inline bool lock_was_stolen(struct lock_view lock, uint64_t token)
+{
+	return token < lock_stolen_at(lock, lock_peek(lock));
 }
 
 static inline bool lock_fits(struct lock_state state, bool exclusive)

@@ -15,10 +15,4 @@ int lock_table_open(struct client *self, const char *name, struct name_place *pl
  */
 word32 *lock_table_signal(struct client *self, const char *name);
 
-static inline void lock_table_raise_signal(word32 *signal)
-{
-	add32(signal, 1);
-	futex_wake_all(signal);
-}
-
 #endif

@@ -5,9 +5,6 @@
 
 /* The first waiter spins this long, which is about what a sleep and a wake-up would cost. */
 #define SPIN_SPAN (5 * MICROSECOND)
-/* The kernel cannot be asked to wake us when a fence opens, so it is polled with backoff. */
-#define FENCE_POLL_MIN (20 * MICROSECOND)
-#define FENCE_POLL_MAX (50 * MILLISECOND)
 
 struct wait {
 	struct shmbus_lock *lock;
@@ -48,32 +45,74 @@ static void await_fence(struct wait *wait, uint64_t dying, struct watch bell)
 	wait->fence_poll = MIN(wait->fence_poll * 2, FENCE_POLL_MAX);
 }
 
+int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
+{
+	uint64_t stamp = lock_peek(lock->view).stamp;
+	int rc = queue_settle(lock->view);
+
+	*blocker = (struct blocker){ 0 };
+	if (rc == 0)
+		rc = queue_find_blocker(lock->view, status_stamp(status),
+					wants_exclusive(lock->seat), blocker);
+	if (rc < 0 || load(&lock->seat->status) != status)
+		return rc;
+	if (!blocker->seat && lock_peek(lock->view).stamp == stamp)
+		return fail_damaged("a lock counts a holder that it does not have");
+	if (blocker->seat) {
+		store32(&lock->seat->blocker, (uint32_t)lock_seat_line(lock->view, blocker->seat));
+		full_fence(); /* wake:A, in queue.c */
+	}
+	return 0;
+}
+
+bool wait_is_blocked(struct shmbus_lock *lock, uint64_t status, const struct blocker *blocker)
+{
+	struct lock_state state;
+
+	return blocker->seat && lock_read(lock->view, &state) == 0 &&
+	       load(&lock->seat->status) == status &&
+	       load(&blocker->seat->status) == blocker->status &&
+	       lock_is_active(lock->view, state, blocker->status) &&
+	       !queue_is_abandoned(lock->view.self, blocker->client, blocker->status);
+}
+
+int wait_read_grant(struct shmbus_lock *lock, struct shmbus_grant *grant)
+{
+	uint64_t news = load(&lock->seat->news);
+
+	if (load(&lock->seat->status) != lock_status(status_stamp(news), LOCK_HELD))
+		return fail_damaged("this client's lock request was ended by another");
+	*grant = (struct shmbus_grant){ status_stamp(news), status_phase(news) };
+	return 0;
+}
+
+void wait_hand_on(struct shmbus_lock *lock, struct shmbus_grant grant)
+{
+	queue_end(lock->view, lock->seat, lock_status(grant.token, LOCK_HELD), grant.previous);
+}
+
+void wait_withdraw(struct shmbus_lock *lock, uint64_t status)
+{
+	struct shmbus_grant grant;
+
+	if (queue_end(lock->view, lock->seat, status, SHMBUS_PREVIOUS_NONE) == -ESTALE &&
+	    wait_read_grant(lock, &grant) == 0)
+		wait_hand_on(lock, grant);
+}
+
 static int sleep_once(struct wait *wait)
 {
 	struct shmbus_lock *lock = wait->lock;
-	struct client *self = lock->view.self;
-	uint64_t stamp = lock_peek(lock->view).stamp;
-	struct lock_state state;
 	struct blocker blocker;
 	struct watch bell;
-	int rc = queue_settle(lock->view);
+	int rc = wait_find_blocker(lock, wait->status, &blocker);
 
-	if (rc == 0)
-		rc = queue_find_blocker(lock->view, status_stamp(wait->status),
-					load32(&lock->seat->exclusive), &blocker);
 	if (rc < 0 || !is_waiting(wait))
 		return rc;
-	if (!blocker.seat)
-		return lock_peek(lock->view).stamp != stamp
-			       ? 0
-			       : fail_damaged("a lock counts a holder that it does not have");
-	store(&lock->seat->blocker, segment_offset(&self->segment, blocker.seat));
-	bell = bell_arm(&lock->seat->bell); /* wake:A, in queue.c */
-	rc = lock_read(lock->view, &state);
-	if (rc < 0 || !is_waiting(wait) || load(&blocker.seat->status) != blocker.status ||
-	    !lock_is_active(lock->view, state, blocker.status))
-		return rc;
-	if (client_is_alive(self, blocker.client))
+	bell = bell_arm(&lock->seat->seat.bell);
+	if (!wait_is_blocked(lock, wait->status, &blocker))
+		return 0;
+	if (client_is_alive(lock->view.self, blocker.client))
 		handle_sleep(&lock->handle, bell, blocker.client,
 			     deadline_step(&wait->deadline, BACKSTOP));
 	else if (status_phase(blocker.status) == LOCK_HELD)
@@ -81,21 +120,8 @@ static int sleep_once(struct wait *wait)
 	return 0;
 }
 
-/* A grant that lands first stands. */
-static int give_up(struct wait *wait, int reason)
-{
-	struct shmbus_lock *lock = wait->lock;
-	int rc = queue_end(lock->view, lock->seat, wait->status, SHMBUS_PREVIOUS_NONE);
-
-	if (rc == -ESTALE) {
-		if (reason == -ECANCELED)
-			handle_cancel(&lock->handle); /* keep it for the next wait */
-		return 0;
-	}
-	return reason == -ETIMEDOUT ? lock_refusal(lock, reason) : reason;
-}
-
-int lock_await_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout)
+int wait_for_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout,
+		   struct shmbus_grant *grant)
 {
 	struct wait wait = { lock, status, { .timeout = timeout }, FENCE_POLL_MIN };
 	struct spin spin = { .span = MIN(SPIN_SPAN, timeout) };
@@ -110,11 +136,12 @@ int lock_await_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout)
 			rc = sleep_once(&wait);
 	}
 	/* However short the timeout, a dead holder is no reason to refuse. */
-	if (rc == -ETIMEDOUT)
-		queue_settle(lock->view);
-	if (rc < 0)
-		rc = give_up(&wait, rc);
-	if (rc == 0 && status_phase(load(&lock->seat->status)) != LOCK_HELD)
-		return fail_damaged("this client's lock request was ended by another");
-	return rc;
+	if (rc == -ETIMEDOUT && queue_settle(lock->view) == 0 && !is_waiting(&wait))
+		rc = 0;
+	if (rc == 0 && handle_take_cancel(&lock->handle))
+		rc = fail_cancelled();
+	if (rc == 0)
+		return wait_read_grant(lock, grant);
+	wait_withdraw(lock, status);
+	return rc == -ETIMEDOUT ? lock_refusal(lock, rc) : rc;
 }

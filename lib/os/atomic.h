@@ -107,6 +107,22 @@ static inline void lower_to(word *target, uint64_t value)
 		;
 }
 
+static inline void set_bits(word *target, uint64_t bits)
+{
+	AO_or_full(target, bits);
+	complete_barrier();
+}
+
+/* Clear the word, and return what it held. */
+static inline uint64_t take_bits(word *target)
+{
+	uint64_t seen;
+
+	while ((seen = load(target)) && !cas(target, seen, 0))
+		;
+	return seen;
+}
+
 static inline uint32_t load32(const word32 *from)
 {
 	return AO_int_load_acquire(from);
@@ -125,10 +141,12 @@ static inline bool cas32(word32 *target, uint32_t expected, uint32_t desired)
 	return swapped;
 }
 
-static inline void add32(word32 *target, uint32_t amount)
+static inline uint32_t fetch_add32(word32 *target, uint32_t amount)
 {
-	AO_int_fetch_and_add_full(target, amount);
+	uint32_t before = AO_int_fetch_and_add_full(target, amount);
+
 	complete_barrier();
+	return before;
 }
 
 static inline void set_bits32(word32 *target, uint32_t bits)

@@ -1,16 +1,24 @@
 #include "os/bell.h"
 
-void bell_wake(struct bell *bell)
+uint32_t bell_claim(struct bell *bell)
 {
-	uint32_t state, owed;
+	uint32_t state, debt;
 
 	do {
 		state = load32(&bell->state);
 		if (!(state & (BELL_ARMED | BELL_OWED)))
-			return;
-		owed = ((state + BELL_ROUND) & ~BELL_ARMED) | BELL_OWED;
-	} while (!cas32(&bell->state, state, owed));
-	futex_wake_all(&bell->state);
-	/* Fails if someone has armed it again, who is then owed the next ring anyway. */
-	cas32(&bell->state, owed, owed & ~BELL_OWED);
+			return 0;
+		debt = ((state + BELL_ROUND) & ~BELL_ARMED) | BELL_OWED;
+	} while (!cas32(&bell->state, state, debt));
+	return debt;
+}
+
+void bell_wake(struct bell *bell)
+{
+	uint32_t debt = bell_claim(bell);
+
+	if (debt) {
+		futex_wake_all(&bell->state);
+		bell_settle(bell, debt);
+	}
 }

@@ -34,11 +34,25 @@ static inline struct watch bell_arm(struct bell *bell)
 	return (struct watch){ &bell->state, state | BELL_ARMED };
 }
 
+static inline bool bell_is_armed(const struct bell *bell)
+{
+	return unlikely(load32(&bell->state) & (BELL_ARMED | BELL_OWED)); /* bell:B */
+}
+
+/* Ringing in steps, for sleepers that are woken otherwise: claim, wake them unless 0, settle. */
+uint32_t bell_claim(struct bell *bell);
+
+static inline void bell_settle(struct bell *bell, uint32_t debt)
+{
+	/* Fails if someone has armed it again, who is then owed the next ring anyway. */
+	cas32(&bell->state, debt, debt & ~BELL_OWED);
+}
+
 void bell_wake(struct bell *bell);
 
 static inline void bell_ring(struct bell *bell)
 {
-	if (unlikely(load32(&bell->state) & (BELL_ARMED | BELL_OWED))) /* bell:B */
+	if (bell_is_armed(bell))
 		bell_wake(bell);
 }
 

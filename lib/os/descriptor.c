@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #define FIRST_PRIVATE_FD 3
@@ -50,19 +51,31 @@ static int move_above_stdio(int fd)
 	return moved;
 }
 
-int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+/* With the registry locked since before `fd` was opened. */
+static int register_and_unlock(struct descriptor *descriptor, int fd)
 {
-	int fd;
-
-	lock_registry();
-	/* O_NONBLOCK, or a FIFO left at the path would hang the open. */
-	fd = move_above_stdio(open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600));
+	fd = move_above_stdio(fd);
 	if (fd >= 0) {
 		descriptor->fd = fd;
 		cds_list_add(&descriptor->link, &registry);
 	}
 	unlock_registry();
 	return fd < 0 ? -errno : 0;
+}
+
+int descriptor_open(struct descriptor *descriptor, const char *path, int flags)
+{
+	lock_registry();
+	/* O_NONBLOCK, or a FIFO left at the path would hang the open. */
+	return register_and_unlock(descriptor,
+				   open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600));
+}
+
+int descriptor_open_socket(struct descriptor *descriptor)
+{
+	lock_registry();
+	return register_and_unlock(descriptor,
+				   socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
 }
 
 void descriptor_close(struct descriptor *descriptor)

@@ -1,6 +1,6 @@
 /*
- * Descriptors that carry open-file-description locks. Such a lock lasts as long as any copy of its
- * descriptor, so these are closed on exec and in the child of a fork.
+ * The library's descriptors. An open-file-description lock lasts as long as any copy of its
+ * descriptor, so all are closed on exec and in the child of a fork.
  */
 #ifndef OS_DESCRIPTOR_H
 #define OS_DESCRIPTOR_H
@@ -18,6 +18,7 @@ struct descriptor {
 
 /* These return -errno and set errno, but leave the error text to the caller. */
 int descriptor_open(struct descriptor *descriptor, const char *path, int flags);
+int descriptor_open_socket(struct descriptor *descriptor); /* Unix, for datagrams */
 void descriptor_close(struct descriptor *descriptor);
 
 /* Take F_RDLCK or F_WRLCK, or F_UNLCK, without waiting. A length of 0 runs to the end. */

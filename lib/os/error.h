@@ -14,6 +14,7 @@ void error_set_literal(const char *text);
 /* For failures that a program polls for: it formats nothing. */
 #define fail_literal(code, text) (error_set_literal(text), (code))
 #define fail_damaged(...) fail(-EUCLEAN, "the bus is damaged: " __VA_ARGS__)
+#define fail_cancelled() fail_literal(-ECANCELED, "the wait was cancelled")
 #define fail_no_memory() fail_literal(-ENOMEM, "out of memory")
 
 static inline int negative_errno(int error)

@@ -1,9 +1,9 @@
 #include "os/life.h"
 
 #include "os/error.h"
+#include "os/thread.h"
 
 #include <shmbus/bus.h>
-#include <signal.h>
 #include <sys/prctl.h>
 
 enum { STARTING, HOLDING, ENDING };
@@ -48,14 +48,10 @@ static void *hold(void *argument)
 
 int life_begin(struct life *life, union life_mutex *mutex)
 {
-	sigset_t all, before;
 	int error;
 
 	*life = (struct life){ .mutex = mutex };
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&life->thread, NULL, hold, life);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	error = thread_start(&life->thread, hold, life);
 	if (!error) {
 		outwait_phase(life, STARTING);
 		error = life->error;

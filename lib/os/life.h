@@ -39,9 +39,7 @@ void life_end(struct life *life);
 
 static inline struct watch life_watch(const union life_mutex *mutex)
 {
-	const word32 *address = (const word32 *)&mutex->mutex.__data.__lock;
-
-	return (struct watch){ address, load32(address) };
+	return futex_sample((const word32 *)&mutex->mutex.__data.__lock);
 }
 
 static inline bool life_has_ended(struct watch watch)

@@ -32,7 +32,7 @@ struct process process_self(void)
 	return self;
 }
 
-static bool is_visible(const struct process *self, const struct process *other)
+bool process_is_visible(const struct process *self, const struct process *other)
 {
 	return self->pid_namespace && self->pid_namespace == other->pid_namespace;
 }
@@ -44,7 +44,7 @@ static bool read_status(const struct process *self, const struct process *other,
 	ssize_t length;
 	int fd;
 
-	if (!is_visible(self, other))
+	if (!process_is_visible(self, other))
 		return false;
 	snprintf(path, sizeof(path), "/proc/%d/stat", other->pid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
@@ -88,7 +88,7 @@ bool process_await_exit(const struct process *self, const struct process *other,
 	struct timespec span = to_timespec(MAX(left, 0));
 	bool running;
 
-	if (!is_visible(self, other))
+	if (!process_is_visible(self, other))
 		return false;
 	ended.fd = (int)syscall(SYS_pidfd_open, other->pid, 0);
 	if (ended.fd < 0)

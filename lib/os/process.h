@@ -17,6 +17,9 @@ struct process {
 
 struct process process_self(void);
 
+/* Whether both are in one PID namespace. */
+bool process_is_visible(const struct process *self, const struct process *other);
+
 /* Whether it is part-way through exiting, and so may still have files open. */
 bool process_is_exiting(const struct process *self, const struct process *other);
 

@@ -21,8 +21,9 @@ TEST(pressure, a_full_channel_names_its_slowest_listener_and_loses_nothing)
 		struct shmbus *slow = open_bus();
 		struct shmbus_channel *listener = open_channel(slow, "news", 0);
 		struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
-		g_autofree char *who = g_strdup_printf("client %" G_GUINT64_FORMAT " (pid %d)",
-						       shmbus_client_id(slow), getpid());
+		g_autofree char *who = g_strdup_printf(
+			"client %" G_GUINT64_FORMAT " (\"%s\", pid %d)", shmbus_client_id(slow),
+			program_invocation_short_name, getpid());
 		uint64_t count = fill_channel(sender, size);
 
 		must_fail(post_pattern(sender, size, 0, MILLISECOND), ETIMEDOUT, who);

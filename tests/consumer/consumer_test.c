@@ -6,7 +6,7 @@ SUITE(consumer);
 
 #define DECLARED                                                                                   \
 	"<(cat " SOURCE_DIR                                                                        \
-	"/include/shmbus/*.h | grep -E '^[a-z]' | grep -oE 'shmbus_[a-z_]+\\(' "                   \
+	"/include/shmbus/*.h | grep -E '^(int|void|const|uint)' | grep -oE 'shmbus_[a-z_]+\\(' "   \
 	"| tr -d '(' | sort)"
 
 TEST(consumer, a_cxx_program_runs_on_either_library)

@@ -9,9 +9,10 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { OPTION_BUS = 0x200, OPTION_BUS_MODE, OPTION_BUS_GROUP };
+enum { OPTION_BUS = 0x200, OPTION_BUS_MODE, OPTION_BUS_GROUP, OPTION_LABEL };
 
 const char *bus_name;
+const char *bus_label;
 static struct shmbus_options creation = { .size = sizeof(creation) };
 
 static void say(const char *format, va_list arguments)
@@ -58,6 +59,7 @@ static int status_for(int rc)
 	case ENOENT:
 		return EX_NOINPUT;
 	case ESTALE:
+	case ESRCH:
 		return EX_UNAVAILABLE;
 	case ENOSPC:
 	case ENFILE:
@@ -78,6 +80,11 @@ static int status_for(int rc)
 int conclude(int rc)
 {
 	return rc < 0 ? complain(status_for(rc), "%s", shmbus_last_error()) : EX_OK;
+}
+
+int conclude_look(int rc)
+{
+	return rc == -ENOENT ? complain(EX_OK, "%s", shmbus_last_error()) : conclude(rc);
 }
 
 int64_t parse_seconds(struct argp_state *state, const char *text)
@@ -115,6 +122,14 @@ error_t parse_name(int key, char *argument, struct argp_state *state, const char
 	return 0;
 }
 
+error_t parse_no_names(int key, char *argument, struct argp_state *state)
+{
+	if (key == ARGP_KEY_ARG)
+		usage_error(state, "\"%s\" is not expected here; a bus is chosen with --bus",
+			    argument);
+	return ARGP_ERR_UNKNOWN;
+}
+
 static error_t parse_bus_option(int key, char *argument, struct argp_state *state)
 {
 	const struct group *group;
@@ -122,6 +137,9 @@ static error_t parse_bus_option(int key, char *argument, struct argp_state *stat
 	switch (key) {
 	case OPTION_BUS:
 		bus_name = argument;
+		return 0;
+	case OPTION_LABEL:
+		bus_label = argument;
 		return 0;
 	case OPTION_BUS_MODE:
 		creation.mode = (uint32_t)parse_number(state, argument, 8, ACCESSPERMS);
@@ -142,6 +160,7 @@ static const struct argp_option bus_flags[] = {
 	{ "bus", OPTION_BUS, "BUS", 0, "A name or a path (default: $SHMBUS, else \"default\")", 0 },
 	{ "bus-mode", OPTION_BUS_MODE, "OCTAL", 0, "The permissions of a new bus (0600)", 0 },
 	{ "bus-group", OPTION_BUS_GROUP, "GROUP", 0, "The group of a new bus", 0 },
+	{ "label", OPTION_LABEL, "TEXT", 0, "What other clients see this one as", 0 },
 	{ 0 },
 };
 
@@ -163,6 +182,7 @@ void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned 
 int open_bus(uint32_t flags, struct shmbus **bus)
 {
 	creation.flags = flags;
+	creation.label = bus_label;
 	return shmbus_open(bus_name, &creation, bus);
 }
 
@@ -172,4 +192,11 @@ void catch_signal(int number, void (*handler)(int, siginfo_t *, void *))
 
 	if (sigaction(number, NULL, &before) == 0 && before.sa_handler != SIG_IGN)
 		sigaction(number, &action, NULL);
+}
+
+void catch_stop_signals(void (*handler)(int, siginfo_t *, void *))
+{
+	catch_signal(SIGINT, handler);
+	catch_signal(SIGTERM, handler);
+	catch_signal(SIGHUP, handler);
 }

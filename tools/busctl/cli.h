@@ -8,20 +8,33 @@
 #include <stdbool.h>
 #include <sysexits.h>
 
-#define NS_PER_SECOND INT64_C(1000000000)
+#define NS_PER_MICROSECOND INT64_C(1000)
+#define NS_PER_MILLISECOND (1000 * NS_PER_MICROSECOND)
+#define NS_PER_SECOND (1000 * NS_PER_MILLISECOND)
+/* A wait on a terminal says for whom after this long. */
+#define NOTICE_AFTER NS_PER_SECOND
 
 int command_post(int argc, char **argv);
+int command_send(int argc, char **argv);
 int command_listen(int argc, char **argv);
 int command_lock(int argc, char **argv);
 int command_elect(int argc, char **argv);
 int command_locks(int argc, char **argv);
 int command_leader(int argc, char **argv);
+int command_peers(int argc, char **argv);
+int command_channels(int argc, char **argv);
+int command_monitor(int argc, char **argv);
+int command_top(int argc, char **argv);
+int command_metrics(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_destroy(int argc, char **argv);
 
 /* NULL for the default bus. */
 extern const char *bus_name;
+
+/* How this process appears to the bus's other clients. */
+extern const char *bus_label;
 
 /* The options that choose the bus, which are accepted before and after the command. */
 extern const struct argp_child bus_options[];
@@ -40,6 +53,9 @@ uint64_t parse_number(struct argp_state *state, const char *text, unsigned base,
 error_t parse_name(int key, char *argument, struct argp_state *state, const char *what,
 		   const char **name);
 
+/* The same for one that takes none. */
+error_t parse_no_names(int key, char *argument, struct argp_state *state);
+
 int open_bus(uint32_t flags, struct shmbus **bus);
 
 /* Print a message on stderr, with any control characters escaped, and return `status`. */
@@ -48,7 +64,13 @@ int complain(int status, const char *format, ...) __attribute__((format(printf, 
 /* The exit status for a library call's result. A failure is reported. */
 int conclude(int rc);
 
+/* The same for a command that only looks: a bus that does not exist has nothing in it to show. */
+int conclude_look(int rc);
+
 /* Unless the signal is ignored, as under nohup. System calls are not restarted. */
 void catch_signal(int number, void (*handler)(int, siginfo_t *, void *));
+
+/* The same for those that ask a program to end. */
+void catch_stop_signals(void (*handler)(int, siginfo_t *, void *));
 
 #endif

@@ -1,22 +1,23 @@
 #include "cli.h"
 #include "output.h"
 #include "recording.h"
+#include "stream.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
-enum { OPTION_RAW = OPTION_FIRST_OWN, OPTION_COUNT, OPTION_TIMEOUT, OPTION_LOSSY };
+enum { OPTION_RAW = OPTION_FIRST_OWN, OPTION_COUNT, OPTION_TIMEOUT, OPTION_LOSSY, OPTION_DIRECT };
 
 struct listen {
-	const char *channel;
+	/* From each name, given once or more, to its handle. */
+	GHashTable *channels;
+	bool direct;
 	bool json;
 	bool raw;
 	uint32_t flags;
 	uint64_t count;
 	int64_t timeout;
 };
-
-static struct shmbus_channel *volatile listening;
-static volatile sig_atomic_t signalled;
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
@@ -38,12 +39,20 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 	case OPTION_TIMEOUT:
 		listen->timeout = parse_seconds(state, argument);
 		return 0;
+	case OPTION_DIRECT:
+		listen->direct = true;
+		return 0;
+	case ARGP_KEY_ARG:
+		g_hash_table_insert(listen->channels, argument, NULL);
+		return 0;
 	case ARGP_KEY_END:
+		if (!listen->direct && !g_hash_table_size(listen->channels))
+			usage_error(state, "CHANNEL is missing");
 		if (listen->raw && listen->json)
 			usage_error(state, "choose one of --raw and --json");
 		return 0;
 	default:
-		return parse_name(key, argument, state, "CHANNEL", &listen->channel);
+		return ARGP_ERR_UNKNOWN;
 	}
 }
 
@@ -53,84 +62,87 @@ static const struct argp_option flags[] = {
 	{ "count", OPTION_COUNT, "N", 0, "Exit after N messages", 0 },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0, "Exit 75 after this long without one", 0 },
 	{ "lossy", OPTION_LOSSY, NULL, 0, "Miss messages rather than slow a sender", 0 },
+	{ "direct", OPTION_DIRECT, NULL, 0, "Say this client's id on stderr, and need no CHANNEL",
+	  0 },
 	{ 0 },
 };
 
 static const struct argp parser = {
 	.options = flags,
 	.parser = parse,
-	.args_doc = "CHANNEL",
-	.doc = "Print each message posted to CHANNEL. \"listening\" on stderr says that none can "
-	       "be "
-	       "missed from then on.",
+	.args_doc = "CHANNEL...",
+	.doc = "Print each message posted to a CHANNEL, or sent to this client. \"listening\" on "
+	       "stderr says that none can be missed from then on. Order is kept within each "
+	       "channel.",
 	.children = bus_options,
 };
 
-static void stop(int number, siginfo_t *info, void *context)
-{
-	(void)number;
-	(void)info;
-	(void)context;
-	signalled = true;
-	shmbus_channel_cancel(listening);
-}
-
-static void print(const struct listen *listen, const struct shmbus_message *message)
+static void print(const struct listen *listen, const struct shmbus_event *event)
 {
 	if (listen->json) {
-		output_json(recording_encode(listen->channel, message));
-	} else if (message->lost) {
-		complain(EX_OK, "%s", shmbus_last_error());
+		output_json(recording_encode(event->context, &event->message));
+	} else if (event->type == SHMBUS_EVENT_GAP) {
+		complain(EX_OK, "fell behind on \"%s\" and missed %" PRIu64 " posts",
+			 (const char *)event->context, event->message.lost);
 	} else {
-		output_payload(message->data, message->size);
+		output_payload(event->message.data, event->message.size);
 		if (!listen->raw)
 			putchar('\n');
 	}
 }
 
-static int print_messages(const struct listen *listen)
+static int print_messages(const struct listen *listen, struct shmbus *bus)
 {
-	struct shmbus_message message;
+	struct shmbus_event event;
+	int rc = 0;
 
-	for (uint64_t printed = 0; printed < listen->count && !signalled && !ferror(stdout);) {
-		int rc = shmbus_receive(listening, &message, 0);
+	if (listen->direct)
+		fprintf(stderr, "client %" PRIu64 "\n", shmbus_client_id(bus));
+	stream_begin(bus);
+	for (uint64_t printed = 0;
+	     printed < listen->count && (rc = stream_next(&event, listen->timeout)) == 0;
+	     printed += event.type != SHMBUS_EVENT_GAP)
+		print(listen, &event);
+	if (rc != -ETIMEDOUT && rc != -EAGAIN)
+		return stream_end(rc);
+	stream_end(0);
+	return complain(EX_TEMPFAIL, "no message arrived in time");
+}
 
-		if (rc == -EAGAIN && output_flush() == EX_OK)
-			rc = shmbus_receive(listening, &message, listen->timeout);
-		if (rc == -ECANCELED || ferror(stdout))
-			break;
-		if (rc < 0 && rc != -EOVERFLOW)
-			return conclude(rc);
-		print(listen, &message);
-		printed += rc == 0;
+static int subscribe(const struct listen *listen, struct shmbus *bus)
+{
+	struct shmbus_channel_options options = { .size = sizeof(options), .flags = listen->flags };
+	struct shmbus_channel *channel;
+	GHashTableIter each;
+	void *name;
+	int rc = 0;
+
+	g_hash_table_iter_init(&each, listen->channels);
+	while (rc == 0 && g_hash_table_iter_next(&each, &name, NULL)) {
+		rc = shmbus_channel_open(bus, name, &options, &channel);
+		g_hash_table_iter_replace(&each, channel);
+		if (rc == 0)
+			rc = shmbus_channel_watch(channel, name);
 	}
-	return output_flush();
+	return rc;
 }
 
 int command_listen(int argc, char **argv)
 {
-	struct listen listen = { .count = UINT64_MAX, .timeout = SHMBUS_FOREVER };
-	struct shmbus_channel_options options = { .size = sizeof(options) };
-	struct shmbus_channel *channel = NULL;
+	struct listen listen = { .channels = g_hash_table_new_full(
+					 g_str_hash, g_str_equal, NULL,
+					 (GDestroyNotify)shmbus_channel_close),
+				 .count = UINT64_MAX,
+				 .timeout = SHMBUS_FOREVER };
 	struct shmbus *bus;
 	int rc, status;
 
 	parse_arguments(&parser, argc, argv, 0, &listen);
-	options.flags = listen.flags;
 	rc = open_bus(0, &bus);
 	if (rc == 0)
-		rc = shmbus_channel_open(bus, listen.channel, &options, &channel);
-	status = conclude(rc);
-	if (rc == 0) {
-		listening = channel;
-		catch_signal(SIGINT, stop);
-		catch_signal(SIGTERM, stop);
-		catch_signal(SIGHUP, stop);
-		fputs("listening\n", stderr);
-		status = print_messages(&listen);
-		listening = NULL;
-	}
-	shmbus_channel_close(channel);
+		rc = subscribe(&listen, bus);
+	status = rc < 0 ? conclude(rc) : print_messages(&listen, bus);
+	g_hash_table_unref(listen.channels);
 	shmbus_close(bus);
 	return status;
 }

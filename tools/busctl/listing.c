@@ -4,11 +4,8 @@
 
 static error_t parse(int key, char *argument, struct argp_state *state)
 {
-	if (key == ARGP_KEY_ARG)
-		usage_error(state, "\"%s\" is not expected here; a bus is chosen with --bus",
-			    argument);
 	if (key != OPTION_JSON)
-		return ARGP_ERR_UNKNOWN;
+		return parse_no_names(key, argument, state);
 	*(bool *)state->input = true;
 	return 0;
 }
@@ -24,4 +21,11 @@ bool parse_listing(int argc, char **argv, const char *purpose)
 
 	parse_arguments(&parser, argc, argv, 0, &json);
 	return json;
+}
+
+void parse_bare(int argc, char **argv, const char *purpose)
+{
+	struct argp parser = { .parser = parse_no_names, .doc = purpose, .children = bus_options };
+
+	parse_arguments(&parser, argc, argv, 0, NULL);
 }

@@ -7,4 +7,7 @@
 /* Returns whether --json was given. `purpose` is the text of --help. */
 bool parse_listing(int argc, char **argv, const char *purpose);
 
+/* The same for one with a single format. */
+void parse_bare(int argc, char **argv, const char *purpose);
+
 #endif

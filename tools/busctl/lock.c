@@ -1,5 +1,6 @@
 /* `lock` and `elect`, which differ only in how they come to hold. The flags are flock(1)'s. */
 #include "cli.h"
+#include "notice.h"
 #include "tenure.h"
 
 #include <errno.h>
@@ -181,7 +182,7 @@ static int obtain(const struct claim *claim, struct shmbus *bus, struct tenure *
 
 	if (rc < 0)
 		return rc;
-	if (tenure->lock)
+	if (!claim->value)
 		return shmbus_lock_acquire(tenure->lock, flags, timeout, &tenure->grant);
 	rc = shmbus_campaign(tenure->election, timeout, &tenure->grant);
 	return rc < 0 ? rc : shmbus_announce(tenure->election, claim->value, strlen(claim->value));
@@ -190,11 +191,14 @@ static int obtain(const struct claim *claim, struct shmbus *bus, struct tenure *
 static int hold(const struct claim *claim, struct shmbus *bus, struct tenure *tenure)
 {
 	gint64 began = g_get_monotonic_time();
+	struct notice *notice;
 	int rc = claim->command && !claim->close ? shmbus_extend_to_children(bus) : 0;
 
 	if (rc < 0)
 		return conclude(rc);
+	notice = notice_begin(bus);
 	rc = obtain(claim, bus, tenure);
+	notice_end(notice);
 	/* Silent, like flock(1), or cron would send mail for each run that it skips. */
 	if ((rc == -EAGAIN || rc == -ETIMEDOUT) && !claim->verbose)
 		return claim->conflict_status;

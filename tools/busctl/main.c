@@ -14,11 +14,17 @@ static const struct command {
 	const char *purpose;
 } commands[] = {
 	{ "post", command_post, "Send messages to a channel" },
-	{ "listen", command_listen, "Print a channel's messages" },
+	{ "listen", command_listen, "Print the messages of some channels" },
+	{ "send", command_send, "Send messages to one client" },
 	{ "lock", command_lock, "Hold a lock while a command runs" },
 	{ "locks", command_locks, "Show who holds and awaits each lock" },
 	{ "elect", command_elect, "Lead while a command runs" },
 	{ "leader", command_leader, "Show or watch a leader" },
+	{ "peers", command_peers, "Show the clients" },
+	{ "channels", command_channels, "Show the listeners and their lag" },
+	{ "monitor", command_monitor, "Print everything that happens" },
+	{ "top", command_top, "Show rates, lag, locks and leaders, live" },
+	{ "metrics", command_metrics, "Print figures for Prometheus" },
 	{ "list", command_list, "List this user's buses" },
 	{ "check", command_check, "Verify a bus" },
 	{ "destroy", command_destroy, "Remove a bus that nobody uses" },
@@ -112,7 +118,7 @@ static char *describe(void)
 
 int main(int argc, char **argv)
 {
-	g_autofree char *description = describe(), *title = NULL;
+	g_autofree char *description = describe(), *title = NULL, *label = NULL;
 	struct argp parser = { .parser = parse,
 			       .args_doc = "COMMAND [ARGUMENT...]",
 			       .doc = description,
@@ -125,6 +131,8 @@ int main(int argc, char **argv)
 	/* argp takes the name for its messages from here. */
 	title = g_strdup_printf("%s %s", program_invocation_short_name, invocation.command->name);
 	invocation.argv[0] = title;
+	if (!bus_label)
+		bus_label = label = g_strconcat("busctl ", invocation.command->name, NULL);
 	status = invocation.command->run(invocation.argc, invocation.argv);
 	return output_flush() != EX_OK && status == EX_OK ? EX_IOERR : status;
 }

@@ -11,7 +11,10 @@ json_t *recording_encode(const char *channel, const struct shmbus_message *messa
 	json_t *record = json_pack("{si ss}", "version", RECORDING_VERSION, "type",
 				   message->lost ? "gap" : "message");
 
-	text_set(record, "channel", channel, strlen(channel));
+	if (channel)
+		text_set(record, "channel", channel, strlen(channel));
+	else
+		json_object_update_new(record, json_pack("{sn sb}", "channel", "direct", true));
 	json_object_set_new(record, "sequence", json_integer((json_int_t)message->sequence));
 	if (message->lost) {
 		json_object_set_new(record, "lost", json_integer((json_int_t)message->lost));
@@ -42,6 +45,9 @@ static int decode_record(const json_t *record, size_t number, GBytes **payload)
 		return complain(EX_OK, "line %zu: the recording has a gap here", number);
 	if (strcmp(type, "message") != 0)
 		return complain(EX_DATAERR, "line %zu has the unknown type \"%s\"", number, type);
+	if (text_flag(record, "direct"))
+		return complain(EX_OK, "line %zu: a direct message is not replayed to others",
+				number);
 	*payload = text_get(record, "data");
 	if (!*payload)
 		return complain(

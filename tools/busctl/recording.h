@@ -10,6 +10,7 @@
 #define RECORD_MAX ((size_t)100 * 1024 * 1024)
 #define RECORD_MAX_TEXT "100 MiB"
 
+/* `channel` is NULL for a direct message. */
 json_t *recording_encode(const char *channel, const struct shmbus_message *message);
 
 /* An exit status. *payload is NULL for a line with no message: a blank one, or a gap. */

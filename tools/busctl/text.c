@@ -1,7 +1,6 @@
 #include "text.h"
 
 #include <inttypes.h>
-#include <stdbool.h>
 
 /* Controls, and the characters that break a line or reorder the rest of it. */
 static bool is_unsafe(gunichar character)
@@ -64,6 +63,46 @@ GBytes *text_get(const json_t *object, const char *key)
 	    strcmp(again, json_string_value(encoded)) != 0)
 		return NULL;
 	return g_bytes_new_take(g_steal_pointer(&decoded), size);
+}
+
+char *text_shown(const json_t *object, const char *key)
+{
+	g_autoptr(GBytes) bytes = text_get(object, key);
+
+	if (!bytes)
+		return NULL;
+	return g_bytes_get_size(bytes)
+		       ? text_escape(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes))
+		       : g_strdup("");
+}
+
+void text_copy(json_t *to, const json_t *from, const char *key)
+{
+	g_autofree char *encoded_key = g_strconcat(key, "_base64", NULL);
+
+	json_object_set(to, key, json_object_get(from, key));
+	json_object_set(to, encoded_key, json_object_get(from, encoded_key));
+}
+
+bool text_equal(const json_t *one, const json_t *other, const char *key)
+{
+	g_autofree char *encoded_key = g_strconcat(key, "_base64", NULL);
+
+	return json_equal(json_object_get(one, key), json_object_get(other, key)) ||
+	       json_equal(json_object_get(one, encoded_key), json_object_get(other, encoded_key));
+}
+
+char *text_client(const json_t *row)
+{
+	g_autofree char *label = text_shown(row, "label");
+	bool dead = g_strcmp0(text_string(row, "state"), "orphaned") == 0;
+
+	return g_strdup_printf("client %s (\"%s\", pid %" JSON_INTEGER_FORMAT "%s)",
+			       text_string(row, "client"), label ? label : "",
+			       text_integer(row, "pid"),
+			       dead                        ? ", dead"
+			       : text_flag(row, "stopped") ? ", stopped"
+							   : "");
 }
 
 json_t *text_id(uint64_t id)

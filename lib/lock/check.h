@@ -1,6 +1,6 @@
 /* Seeing a lock's requests at one instant, without writing to the segment. */
-#ifndef LOCK_QUERY_H
-#define LOCK_QUERY_H
+#ifndef LOCK_CHECK_H
+#define LOCK_CHECK_H
 
 #include "client/checker.h"
 #include "client/client.h"

@@ -1,0 +1,58 @@
+/*
+ * How any process tells a client that one of its seats has news, wherever that client waits: asleep
+ * in the library, in its own event loop, or not at all.
+ *
+ * A client that has nothing to do at a seat arms the seat's summons. Whoever then makes news there
+ * sets a bit in the client's doorbell, wakes it if it waits, and disarms the summons last. So a
+ * halt at any point leaves the summons for the next to answer, and a client that is busy costs
+ * others one bit per seat and no system call.
+ *
+ *   summons:A  arming, then looking for news    summons:B  making news, then loading the summons
+ *              The owner sees the news, or its maker sees the summons.
+ *   The bells pair in the same way with `ready`; see os/bell.h.
+ */
+#ifndef CLIENT_DOORBELL_H
+#define CLIENT_DOORBELL_H
+
+#include "client/seat.h"
+
+#define DOORBELL_GROUPS (DOORBELL_WORDS * 64)
+
+/* The bit of `ready` that stands for a seat, and for others. */
+static inline unsigned doorbell_group(struct client *self, const struct seat *seat)
+{
+	return (unsigned)((segment_offset(&self->segment, seat) * UINT64_C(0x9e3779b97f4a7c15)) >>
+			  32) %
+	       DOORBELL_GROUPS;
+}
+
+/* Wake the doorbell's client if it waits. What it is to find must be in place, behind a barrier. */
+void doorbell_ring(struct client *self, struct doorbell *doorbell);
+
+/* Later than every ticket drawn before, as a wrapping difference. */
+static inline uint32_t doorbell_ticket(struct doorbell *doorbell)
+{
+	return fetch_add32(&doorbell->tickets, 1);
+}
+
+/* By the seat's owner. `polled`, if not NULL, is the bell that stands for all seats of its list. */
+static inline void summons_arm(struct seat *seat, struct bell *polled)
+{
+	store32(&seat->summons, (load32(&seat->summons) | SUMMONS_ARMED) + 2 * SUMMONS_ARMED);
+	full_fence(); /* summons:A */
+	if (polled)
+		bell_arm(polled);
+}
+
+void summons_answer(struct client *self, struct seat *seat);
+
+static inline void summon(struct client *self, struct seat *seat)
+{
+	if (unlikely(load32(&seat->summons) & SUMMONS_ARMED)) /* summons:B */
+		summons_answer(self, seat);
+}
+
+/* Summon each seat of a list, if `polled` says that any is armed. */
+void summon_all(struct client *self, struct bell *polled, const word *first_seat);
+
+#endif

@@ -1,0 +1,36 @@
+/*
+ * A client's loop gathers its sources into one stream of events.
+ *
+ * A source either has a turn, and is asked in rotation, or rests with its summons armed. The bits
+ * of the doorbell say which groups of resting sources to review, so idle ones cost nothing per
+ * event. The loop waits only when every source rests. What nobody rings for, a death or a deadline
+ * or the news of a process that halted before ringing, is found by the sentinels.
+ */
+#ifndef LOOP_LOOP_H
+#define LOOP_LOOP_H
+
+#include "client/doorbell.h"
+#include "client/handle.h"
+#include "loop/completions.h"
+#include "loop/sentinel.h"
+
+struct loop {
+	struct bus_part part;
+	struct handle handle;
+	pthread_mutex_t mutex;
+	struct doorbell *doorbell;
+	/* The pollable descriptor, once it has been asked for. */
+	struct descriptor socket;
+	struct cds_list_head groups[DOORBELL_GROUPS];
+	size_t source_count;
+	struct cds_list_head turns;
+	size_t turn_count;
+	/* Ordered sources share the turn of `herald`, which takes them from `completions`. */
+	struct completions completions;
+	struct source herald;
+	struct sentinels sentinels;
+};
+
+int loop_find(struct shmbus *bus, struct loop **loop);
+
+#endif

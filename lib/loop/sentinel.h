@@ -1,0 +1,31 @@
+/*
+ * Sentinels are threads that sleep on other clients' life mutexes, which no descriptor can stand
+ * for. Whenever one wakes, it asks every resting source whether it is due. The first also wakes for
+ * deadlines and the backstop, and knocks for senders that cannot reach the client's socket.
+ */
+#ifndef LOOP_SENTINEL_H
+#define LOOP_SENTINEL_H
+
+#include "loop/source.h"
+
+struct sentinel;
+
+/* Guarded by the loop's mutex. */
+struct sentinels {
+	struct sentinel *first;
+	/* By slot, the client that some sentinel watches. */
+	uint64_t watched[CLIENT_LIMIT];
+	/* When the first will wake at the latest. */
+	int64_t next_round;
+	bool stopping;
+};
+
+/* These three need the loop locked. */
+int sentinels_start(struct loop *loop);
+void sentinels_watch(struct loop *loop, uint64_t client);
+void sentinels_mind_deadline(struct loop *loop, int64_t deadline);
+
+void sentinels_stop(struct loop *loop);
+void sentinels_free(struct sentinels *sentinels);
+
+#endif

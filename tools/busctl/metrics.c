@@ -1,0 +1,150 @@
+/* A survey in Prometheus's text format. */
+#include "cli.h"
+#include "listing.h"
+#include "output.h"
+#include "survey.h"
+
+#include <errno.h>
+
+/* The format's own three escapes. A name that is not UTF-8 goes under another label, as in JSON. */
+static char *label_of(const json_t *row)
+{
+	const char *key = json_object_get(row, "name") ? "name" : "name_base64";
+	GString *label = g_string_new("");
+
+	g_string_printf(label, "{%s=\"", key);
+	for (const char *at = text_string(row, key); *at; at++) {
+		if (strchr("\\\"\n", *at))
+			g_string_append_c(label, '\\');
+		g_string_append_c(label, *at == '\n' ? 'n' : *at);
+	}
+	return g_string_free(g_string_append(label, "\"}"), FALSE);
+}
+
+static void print_heading(const char *metric, const char *help)
+{
+	printf("# HELP shmbus_%s %s\n# TYPE shmbus_%s %s\n", metric, help, metric,
+	       g_str_has_suffix(metric, "_total") ? "counter" : "gauge");
+}
+
+static void print_single(const char *metric, const char *help, double value)
+{
+	print_heading(metric, help);
+	printf("shmbus_%s %.15g\n", metric, value);
+}
+
+/* One sample for each name, whose rows are adjacent: the sum of their values, or the greatest. */
+static void print_by_name(const char *metric, const char *help, const json_t *rows,
+			  double (*value_of)(const json_t *row), bool sum)
+{
+	double value = 0;
+	json_t *row;
+	size_t i;
+
+	print_heading(metric, help);
+	json_array_foreach(rows, i, row) {
+		g_autofree char *label = NULL;
+
+		value = sum ? value + value_of(row) : MAX(value, value_of(row));
+		if (text_equal(row, json_array_get(rows, i + 1), "name"))
+			continue;
+		label = label_of(row);
+		printf("shmbus_%s", metric);
+		output_payload(label, strlen(label));
+		printf(" %.15g\n", value);
+		value = 0;
+	}
+}
+
+static double posts(const json_t *channel)
+{
+	return (double)text_integer(channel, "posts");
+}
+
+static double listeners(const json_t *channel)
+{
+	return (double)json_array_size(json_object_get(channel, "listeners"));
+}
+
+static double lag(const json_t *channel)
+{
+	json_int_t worst = 0;
+	json_t *listener;
+	size_t i;
+
+	json_array_foreach(json_object_get(channel, "listeners"), i, listener)
+		if (!text_flag(listener, "lossy"))
+			worst = MAX(worst, text_integer(listener, "lag"));
+	return (double)worst;
+}
+
+static double waits(const json_t *request)
+{
+	return strcmp(text_string(request, "state"), "pending") == 0;
+}
+
+static double holds(const json_t *request)
+{
+	return 1 - waits(request);
+}
+
+static double age(const json_t *row)
+{
+	return json_real_value(json_object_get(row, "seconds"));
+}
+
+static double wait_age(const json_t *request)
+{
+	return waits(request) * age(request);
+}
+
+static double hold_age(const json_t *request)
+{
+	return holds(request) * age(request);
+}
+
+static void print_survey(const struct survey *survey, bool exists)
+{
+	double stopped = 0, unread = 0;
+	json_t *peer;
+	size_t i;
+
+	json_array_foreach(survey->peers, i, peer) {
+		stopped += strcmp(text_string(peer, "state"), "stopped") == 0;
+		unread += (double)text_integer(peer, "unread");
+	}
+	print_single("up", "Whether the bus exists.", exists);
+	print_single("clients", "Living clients.", (double)json_array_size(survey->peers));
+	print_single("clients_stopped", "Clients that a signal or debugger has stopped.", stopped);
+	print_single("direct_unread", "Direct messages that wait to be read.", unread);
+	print_by_name("channel_posts_total", "Posts to the channel.", survey->channels, posts,
+		      true);
+	print_by_name("channel_listeners", "Handles that listen.", survey->channels, listeners,
+		      true);
+	print_by_name("channel_lag_posts", "Unread posts of the slowest lossless listener.",
+		      survey->channels, lag, false);
+	print_by_name("lock_holders", "Holds on the lock.", survey->locks, holds, true);
+	print_by_name("lock_waiters", "Requests that wait for the lock.", survey->locks, waits,
+		      true);
+	print_by_name("lock_held_seconds", "Age of the oldest hold.", survey->locks, hold_age,
+		      false);
+	print_by_name("lock_waited_seconds", "Age of the oldest waiting request.", survey->locks,
+		      wait_age, false);
+	print_single("lock_wait_cycles", "Circles of clients that wait for one another.",
+		     (double)json_array_size(survey->cycles));
+	print_by_name("leader_term_seconds", "Age of the announced leader's term.", survey->leaders,
+		      age, false);
+}
+
+int command_metrics(int argc, char **argv)
+{
+	struct survey survey;
+	int rc;
+
+	parse_bare(argc, argv, "Print the bus's state in Prometheus's text format.");
+	rc = survey_look(SURVEY_ALL, &survey);
+	if (rc == 0 || rc == -ENOENT)
+		print_survey(&survey, rc == 0);
+	survey_free(&survey);
+	return rc == -ENOENT ? EX_OK : conclude(rc);
+}
