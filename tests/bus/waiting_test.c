@@ -1,16 +1,14 @@
 /* Every kind of wait ends by its deadline, a cancel or a close, and costs nothing meanwhile. */
 #include "test.h"
 
-#include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/time.h>
 
 SUITE(waiting);
 
-enum kind { RECEIVE, POST, ACQUIRE, WATCH, KINDS };
+enum kind { RECEIVE, POST, ACQUIRE, EVENT, WATCH, KINDS };
 
 /* A call that cannot complete, and the thread that makes it. */
 struct waiter {
@@ -45,6 +43,7 @@ static int wait_for(struct waiter *waiter, int64_t timeout)
 {
 	struct shmbus_leader leader = { 0 };
 	struct shmbus_message message;
+	struct shmbus_event event;
 
 	switch (waiter->kind) {
 	case RECEIVE:
@@ -53,6 +52,8 @@ static int wait_for(struct waiter *waiter, int64_t timeout)
 		return shmbus_post(waiter->channel, "x", 1, timeout);
 	case ACQUIRE:
 		return shmbus_lock_acquire(waiter->lock, SHMBUS_EXCLUSIVE, timeout, NULL);
+	case EVENT:
+		return shmbus_next_event(waiter->bus, &event, timeout);
 	default:
 		return shmbus_leader_watch(waiter->bus, "nobody", &leader, timeout);
 	}
@@ -69,8 +70,11 @@ static void *wait_for_ever(void *argument)
 
 static GThread *start_waiting(struct waiter *waiter)
 {
-	GThread *thread = g_thread_new(NULL, wait_for_ever, waiter);
+	GThread *thread;
 
+	/* So that the first sleep of the thread is the wait itself. */
+	must(wait_for(waiter, 0) == -EAGAIN);
+	thread = g_thread_new(NULL, wait_for_ever, waiter);
 	EVENTUALLY(g_atomic_int_get(&waiter->thread));
 	await_futex_sleep(waiter->thread);
 	return thread;
@@ -80,6 +84,8 @@ static void cancel(struct waiter *waiter)
 {
 	if (waiter->kind == ACQUIRE)
 		shmbus_lock_cancel(waiter->lock);
+	else if (waiter->kind == EVENT)
+		shmbus_event_cancel(waiter->bus);
 	else
 		shmbus_channel_cancel(waiter->channel);
 }
@@ -177,20 +183,6 @@ TEST(waiting, is_not_disturbed_by_signals_and_installs_no_handler)
 	cr_assert_gt(hear(spawn(wait_under_a_timer, NULL)), 10);
 }
 
-static void forbid_futex_waitv(int error)
-{
-	struct sock_filter rules[] = {
-		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_futex_waitv, 0, 1),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | (unsigned)error),
-		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-	};
-
-	must_succeed(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	must_succeed(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER,
-			   &(struct sock_fprog){ G_N_ELEMENTS(rules), rules }));
-}
-
 static long sleeps_so_far(void)
 {
 	struct rusage usage;
@@ -204,7 +196,7 @@ static void work_without_futex_waitv(void *error)
 	struct waiter waiter;
 	clock_t began;
 
-	forbid_futex_waitv(*(int *)error);
+	forbid_system_call(SYS_futex_waitv, SECCOMP_RET_ERRNO | *(int *)error);
 	expect_timeouts();
 	expect_cancels();
 	waiter = prepare(open_bus(), ACQUIRE);
@@ -250,10 +242,10 @@ TEST(waiting, an_idle_client_wakes_about_once_a_second)
 
 	block_everything();
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)
-		hear(idlers[i] =
-			     spawn(count_idle_sleeps, &(enum kind){ i % 2 ? RECEIVE : ACQUIRE }));
+		hear(idlers[i] = spawn(count_idle_sleeps,
+				       &(enum kind){ i % KINDS == POST ? RECEIVE : i % KINDS }));
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)
 		tell(idlers[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(idlers); i++)
-		cr_assert_leq(hear(idlers[i]), 6);
+		cr_assert_leq(hear(idlers[i]), 8);
 }

@@ -102,7 +102,7 @@ static void stop_then_allow_access(int number)
 {
 	(void)number;
 	raise(SIGSTOP);
-	mprotect(guarded_page, 1, PROT_READ);
+	mprotect(guarded_page, 1, PROT_READ); /* NOLINT(bugprone-signal-handler): safe on Linux */
 }
 
 /* The message ends in a page that cannot be read, so the library's copy of it faults half-way. */

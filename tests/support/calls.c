@@ -3,6 +3,7 @@
 #include "sandbox.h"
 
 #include <glib.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -279,6 +280,41 @@ struct shmbus_grant hear_grant(struct child *locker)
 
 	grant.previous = (enum shmbus_previous)hear(locker);
 	return grant;
+}
+
+struct shmbus_event expect_event(struct shmbus *bus, enum shmbus_event_type type)
+{
+	struct shmbus_event event;
+
+	must_succeed(shmbus_next_event(bus, &event, PATIENCE));
+	must(event.type == type);
+	return event;
+}
+
+void expect_no_event(struct shmbus *bus)
+{
+	struct shmbus_event event;
+
+	must(shmbus_next_event(bus, &event, 0) == -EAGAIN);
+}
+
+bool is_readable(int fd, int64_t timeout)
+{
+	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1,
+		    (int)(timeout / MILLISECOND)) > 0;
+}
+
+struct shmbus_event poll_event(struct shmbus *bus, enum shmbus_event_type type)
+{
+	struct shmbus_event event;
+	int rc;
+
+	do {
+		must(is_readable(shmbus_event_fd(bus), PATIENCE));
+		rc = shmbus_next_event(bus, &event, 0);
+	} while (rc == -EAGAIN);
+	must(rc == 0 && event.type == type);
+	return event;
 }
 
 static void listen_idly(void *argument)

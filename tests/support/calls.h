@@ -54,6 +54,14 @@ void await_picture(struct shmbus *bus, const char *name, const char *picture);
 struct child *spawn_locker(const char *name, unsigned flags);
 struct shmbus_grant hear_grant(struct child *locker);
 
+/* The next event, which must be of this type. */
+struct shmbus_event expect_event(struct shmbus *bus, enum shmbus_event_type type);
+void expect_no_event(struct shmbus *bus);
+
+/* The same as an event loop gets it: asking only after the descriptor has become readable. */
+struct shmbus_event poll_event(struct shmbus *bus, enum shmbus_event_type type);
+bool is_readable(int fd, int64_t timeout);
+
 /* A child that has opened a channel and reads nothing. */
 struct child *spawn_idle_listener(const char *name, uint32_t flags);
 

@@ -3,6 +3,8 @@
 #include <criterion/criterion.h>
 #include <errno.h>
 #include <glib.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <poll.h>
 #include <shmbus.h>
 #include <stdio.h>
@@ -161,6 +163,20 @@ static bool sleeps_on_futex(pid_t thread)
 void await_futex_sleep(pid_t thread)
 {
 	EVENTUALLY(sleeps_on_futex(thread));
+}
+
+void forbid_system_call(long number, unsigned result)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (unsigned)number, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, result),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	must_succeed(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	must_succeed(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+			     &(struct sock_fprog){ G_N_ELEMENTS(rules), rules }));
 }
 
 void kill_all_children(void)

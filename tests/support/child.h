@@ -58,6 +58,9 @@ int await_exit(struct child *child);
 /* Wait until a thread or process sleeps in a futex call. */
 void await_futex_sleep(pid_t thread);
 
+/* In a child: from now on a system call gives this SECCOMP_RET_ result, on every thread. */
+void forbid_system_call(long number, unsigned result);
+
 void kill_all_children(void);
 
 #endif
