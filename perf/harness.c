@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,10 +17,8 @@ static char folder[] = "/dev/shm/shmbus-perf.XXXXXX";
 static int cores[2];
 static pid_t runner;
 
-void require(bool condition, const char *what)
+void give_up(const char *what)
 {
-	if (condition)
-		return;
 	warnx("%s", what);
 	if (getpid() == runner)
 		harness_end();
@@ -29,7 +28,7 @@ void require(bool condition, const char *what)
 void must(int rc)
 {
 	if (rc < 0)
-		require(false, shmbus_last_error());
+		give_up(shmbus_last_error());
 }
 
 static void pin(unsigned number)
@@ -131,6 +130,21 @@ void meet(atomic_uint *arrived, unsigned count)
 	atomic_fetch_add(arrived, 1);
 	while (atomic_load(arrived) < count)
 		sched_yield();
+}
+
+int epoll_on(int fd)
+{
+	int epoll = epoll_create1(0);
+
+	require(epoll_ctl(epoll, EPOLL_CTL_ADD, fd, &(struct epoll_event){ .events = EPOLLIN }) ==
+			0,
+		"cannot set epoll up");
+	return epoll;
+}
+
+void await_readable(int epoll)
+{
+	epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, -1);
 }
 
 static int ascending(const void *left, const void *right)

@@ -17,7 +17,14 @@ void harness_end(void);
 /* Valid until the next call. */
 const char *scratch_path(const char *name);
 
-void require(bool condition, const char *what);
+_Noreturn void give_up(const char *what);
+
+static inline void require(bool condition, const char *what)
+{
+	if (!condition)
+		give_up(what);
+}
+
 /* For the result of a shmbus call. */
 void must(int rc);
 
@@ -36,6 +43,9 @@ void run_processes(unsigned count, void (*body)(void *context, unsigned number),
 
 /* Wait until `count` processes have come here. */
 void meet(atomic_uint *arrived, unsigned count);
+
+int epoll_on(int fd);
+void await_readable(int epoll);
 
 static inline int64_t now_ns(void)
 {

@@ -19,6 +19,10 @@ struct transport {
 extern const struct transport shmbus_transport;
 /* Its receivers sleep at once instead of spinning first. */
 extern const struct transport shmbus_sleeping_transport;
+/* Its receivers wait in shmbus_next_event(), and in epoll. */
+extern const struct transport shmbus_event_transport;
+extern const struct transport shmbus_epoll_transport;
+extern const struct transport pipe_transport;
 extern const struct transport zeromq_transport;
 
 #endif

@@ -154,7 +154,7 @@ static int take_as_draft(void *context, void *record, uint32_t number)
 	struct client *self = lookup->self;
 	struct name_entry *entry = record;
 	uint64_t state = load(&entry->state);
-	struct seat *seat;
+	struct seat *seat = NULL;
 	int rc = seat_check_all_vacant(self, &entry->seats);
 
 	if (rc == 0 && phase_of(state) == LIVE && kind->retire)

@@ -119,7 +119,7 @@ static int open_descriptor(struct shmbus *bus)
 
 	if (rc == 0)
 		rc = loop_find(bus, &loop);
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 	loop_lock(loop);
 	if (!loop->socket.fd) {

@@ -76,7 +76,7 @@ static OUT_OF_LINE int steal(struct shmbus_lock *lock, struct shmbus_grant *gran
 	do {
 		if (rc == 0)
 			rc = lock_read(lock->view, &now);
-		if (rc < 0)
+		if (rc != 0)
 			return rc;
 		next = lock_with_grant(lock->view, now, lock->seat, true);
 		next.phase = LOCK_THEFT;

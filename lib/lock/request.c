@@ -139,7 +139,7 @@ int request_make(struct shmbus_lock *lock, unsigned flags, int64_t timeout, void
 
 	if (rc == 0)
 		rc = loop_lock_for_source(lock->handle.bus, &loop);
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 	/* One that came too late for an earlier request is not meant for this one. */
 	handle_take_cancel(&lock->handle);

@@ -127,7 +127,7 @@ int wait_for_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout,
 	struct spin spin = { .span = MIN(SPIN_SPAN, timeout) };
 	int rc = 0;
 
-	if (lock_peek(lock->view).waiters == 1)
+	if ((unsigned)lock_peek(lock->view).waiters == 1)
 		while (is_waiting(&wait) && spin_turn(&spin))
 			;
 	while (rc == 0 && is_waiting(&wait)) {

@@ -110,11 +110,11 @@ uint64_t address_unread(struct client *self, uint64_t client)
 
 static int check_inbox(struct client *self, uint64_t client)
 {
-	struct name_place inbox;
+	struct name_place inbox = { 0 };
 	uint64_t owner;
 	int rc = address_find(self, client, &inbox);
 
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 	owner = load(&inbox.seat->owner);
 	if (owner != client && client_is_alive(self, client))

@@ -117,7 +117,7 @@ static int check_identity(int fd, const char *path, struct segment_identity *fou
 
 int segment_map(struct segment *segment, const char *path, bool writable)
 {
-	struct segment_identity identity;
+	struct segment_identity identity = { 0 };
 	int rc = check_identity(segment->file.fd, path, &identity);
 	void *base;
 

@@ -31,3 +31,13 @@ TEST(consumer, the_demo_passes_and_leaves_nothing_behind)
 	expect_output("shmbus-demo | grep -oE '^(handover took|ok)'", "handover took\nok\n");
 	expect_output("ls", "run.err\nrun.out\n");
 }
+
+#ifndef __SANITIZE_ADDRESS__ /* the archive would need the sanitizers' own libraries */
+TEST(consumer, the_readmes_example_builds_and_runs)
+{
+	expect_output("sed -n '/^```c$/,/^```$/{/```/!p}' " SOURCE_DIR "/README.md >example.c && "
+		      "cc -Wall -Werror -I" SOURCE_DIR "/include example.c " BUILD_DIR
+		      "/libshmbus.a -pthread && ./a.out",
+		      "sku 42\n");
+}
+#endif

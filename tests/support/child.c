@@ -52,6 +52,23 @@ void *shared_memory(size_t size)
 	return memory;
 }
 
+/* A sanitizer's own locks are not safe across fork(), and a thread that is starting takes them. */
+static bool other_threads_sleep(void)
+{
+	g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
+	const char *task;
+
+	while (tasks && (task = g_dir_read_name(tasks))) {
+		g_autofree char *path = g_strdup_printf("/proc/self/task/%s/stat", task),
+				*stat = NULL;
+
+		if (strtol(task, NULL, 10) != gettid() &&
+		    g_file_get_contents(path, &stat, NULL, NULL) && !strstr(stat, ") S "))
+			return false;
+	}
+	return true;
+}
+
 struct child *spawn(void (*body)(void *argument), void *argument)
 {
 	struct child *child = &children[child_count];
@@ -59,6 +76,7 @@ struct child *spawn(void (*body)(void *argument), void *argument)
 
 	must(child_count < CHILDREN_MAX);
 	must_succeed(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends));
+	EVENTUALLY(other_threads_sleep());
 	*child = (struct child){ fork(), ends[0] };
 	must(child->pid >= 0);
 	if (child->pid == 0) {

@@ -118,7 +118,8 @@ static char *describe(void)
 
 int main(int argc, char **argv)
 {
-	g_autofree char *description = describe(), *title = NULL, *label = NULL;
+	g_autofree char *description = describe(), *title = NULL;
+	static char label[SHMBUS_LABEL_MAX + 1];
 	struct argp parser = { .parser = parse,
 			       .args_doc = "COMMAND [ARGUMENT...]",
 			       .doc = description,
@@ -131,8 +132,9 @@ int main(int argc, char **argv)
 	/* argp takes the name for its messages from here. */
 	title = g_strdup_printf("%s %s", program_invocation_short_name, invocation.command->name);
 	invocation.argv[0] = title;
+	snprintf(label, sizeof(label), "busctl %s", invocation.command->name);
 	if (!bus_label)
-		bus_label = label = g_strconcat("busctl ", invocation.command->name, NULL);
+		bus_label = label;
 	status = invocation.command->run(invocation.argc, invocation.argv);
 	return output_flush() != EX_OK && status == EX_OK ? EX_IOERR : status;
 }
