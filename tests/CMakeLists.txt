@@ -1,5 +1,6 @@
 enable_language(CXX)
-pkg_check_modules(TESTING REQUIRED IMPORTED_TARGET criterion glib-2.0)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 
 foreach(library shmbus shmbus_static)
   add_executable(consumer-${library} consumer/consumer.cpp)
@@ -7,9 +8,23 @@ foreach(library shmbus shmbus_static)
   target_compile_options(consumer-${library} PRIVATE -std=c++11 -pedantic)
 endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS support/*.c */*_test.c)
-add_executable(shmbus-tests ${sources})
-target_include_directories(shmbus-tests PRIVATE support)
-target_link_libraries(shmbus-tests PRIVATE shmbus shmbus_private PkgConfig::TESTING)
-target_compile_definitions(shmbus-tests PRIVATE
+file(GLOB sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${sources})
+target_include_directories(test_support PUBLIC support ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(test_support PUBLIC PkgConfig::CRITERION PkgConfig::GLIB)
+target_compile_definitions(test_support PUBLIC
   BUILD_DIR="${PROJECT_BINARY_DIR}" SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# add_test_program(NAME LIBRARY GLOB...)
+function(add_test_program name library)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE test_support ${library})
+endfunction()
+
+add_test_program(shmbus-tests shmbus */*_test.c)
+
+# These trace processes, which the sanitizers do not allow.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHMBUS_SANITIZE)
+  add_test_program(shmbus-sweep shmbus halt/*.c)
+endif()

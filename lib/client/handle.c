@@ -108,11 +108,16 @@ static bool any_is_busy(struct shmbus *bus)
 /* With the bus locked and closed. */
 static void end_calls(struct shmbus *bus)
 {
+	bool needs_fence = false;
 	struct handle *handle;
 
-	cds_list_for_each_entry(handle, &bus->handles, link)
+	cds_list_for_each_entry(handle, &bus->handles, link) {
 		interrupt(handle, INTERRUPT_CLOSE);
-	process_fence_threads();
+		needs_fence |= !handle->fences_itself;
+	}
+	/* A process's first one takes milliseconds. */
+	if (needs_fence)
+		process_fence_threads();
 	for (int64_t pause = 10 * MICROSECOND; any_is_busy(bus);
 	     pause = MIN(pause * 2, 10 * MILLISECOND)) {
 		/* Unlocked, since a leader's stop callback may close handles. */

@@ -26,6 +26,8 @@ struct handle {
 	/* INTERRUPT_ bits, and a futex that every sleep includes. */
 	word32 interrupts;
 	handle_detach_fn *detach;
+	/* It is never entered, or only with a barrier, so a closer need not pay for one. */
+	bool fences_itself;
 	/* In bus->handles, or else empty. */
 	struct cds_list_head link;
 };

@@ -55,6 +55,7 @@ static int make_loop(struct shmbus *bus, struct bus_part **part)
 	rc = sentinels_start(loop);
 	if (rc == 0)
 		handle_register(&loop->handle, bus, detach);
+	loop->handle.fences_itself = true;
 	loop_unlock(loop);
 	if (rc < 0)
 		discard(loop);

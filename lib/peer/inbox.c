@@ -46,6 +46,7 @@ static int make_inbox(struct shmbus *bus, struct bus_part **part)
 		free(inbox);
 		return rc;
 	}
+	inbox->channel->handle.fences_itself = true;
 	inbox->part.close = close_inbox;
 	channel_prepare_source(inbox->channel, &kind);
 	*part = &inbox->part;

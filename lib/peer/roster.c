@@ -119,6 +119,7 @@ static int make_roster(struct shmbus *bus, struct bus_part **part)
 	roster->source.kind = &kind;
 	roster->source.polled = &root->polled;
 	handle_register(&roster->handle, bus, detach);
+	roster->handle.fences_itself = true;
 	*part = &roster->part;
 	return 0;
 }

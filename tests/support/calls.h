@@ -3,6 +3,7 @@
 #define TESTS_CALLS_H
 
 #include "child.h"
+#include "pattern.h"
 
 #include <errno.h>
 #include <shmbus.h>
@@ -34,9 +35,6 @@ struct shmbus_message receive(struct shmbus_channel *channel);
 void expect_text(struct shmbus_channel *channel, const char *text);
 void expect_silence(struct shmbus_channel *channel);
 
-/* Bytes that depend on `number` throughout, and begin with it if there is room. */
-void fill_pattern(void *data, size_t size, uint64_t number);
-bool has_pattern(const void *data, size_t size, uint64_t number);
 int post_pattern(struct shmbus_channel *channel, size_t size, uint64_t number, int64_t timeout);
 struct shmbus_message expect_pattern(struct shmbus_channel *channel, size_t size, uint64_t number);
 

@@ -22,12 +22,23 @@ static size_t child_count;
 /* The child's end of its socket; 0 in the test's own process. */
 static int to_parent;
 
+static char circumstances[128];
+
+void describe_failures(const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(circumstances, sizeof(circumstances), format, arguments);
+	va_end(arguments);
+}
+
 void give_up(const char *file, int line, const char *what)
 {
 	if (!to_parent)
-		cr_assert_fail("%s:%d: %s (last error: %s)", file, line, what, shmbus_last_error());
-	dprintf(STDERR_FILENO, "child: %s:%d: %s (last error: %s)\n", file, line, what,
-		shmbus_last_error());
+		cr_assert_fail("%s:%d: %s (last error: %s) %s", file, line, what, shmbus_last_error(), circumstances);
+	dprintf(STDERR_FILENO, "child: %s:%d: %s (last error: %s) %s\n", file, line, what,
+		shmbus_last_error(), circumstances);
 	_exit(1);
 }
 
@@ -205,4 +216,5 @@ void kill_all_children(void)
 			await_exit(&children[i]);
 		}
 	}
+	child_count = 0;
 }

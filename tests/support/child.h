@@ -23,6 +23,9 @@ struct child {
 #define must_succeed(call) must((call) == 0)
 _Noreturn void give_up(const char *file, int line, const char *what);
 
+/* Say, in every later failure, what the test was in the middle of. */
+void describe_failures(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
 /* Wait for a state that nothing signals. */
 #define EVENTUALLY(condition)                                                                      \
 	for (int64_t end_ = now() + PATIENCE; !(condition); yield_briefly())                       \
