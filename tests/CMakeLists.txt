@@ -23,6 +23,8 @@ function(add_test_program name library)
 endfunction()
 
 add_test_program(shmbus-tests shmbus */*_test.c)
+add_test_program(shmbus-chaos shmbus chaos/*.c)
+add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 
 # These trace processes, which the sanitizers do not allow.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHMBUS_SANITIZE)

@@ -28,6 +28,14 @@ install_packages() {
 		apt-get install -qq -y --no-install-recommends "${missing[@]}" >&2
 }
 
+# Make $SHMBUS_TEST_DIR, a folder in memory that is removed when the script ends.
+make_test_folder() {
+	SHMBUS_TEST_DIR=$(mktemp -d /dev/shm/shmbus-tests.XXXXXX)
+	export SHMBUS_TEST_DIR
+	trap 'rm -rf "$SHMBUS_TEST_DIR"' EXIT
+	chmod 711 "$SHMBUS_TEST_DIR"
+}
+
 # build FOLDER [CMAKE_OPTION...]: quiet unless something goes wrong.
 build() {
 	local folder=$1

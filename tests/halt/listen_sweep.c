@@ -1,4 +1,5 @@
-/* A listener is halted. Dead, it holds nobody back; resumed, it misses nothing without being told. */
+/* A listener is halted. Dead, it holds nobody back; resumed, it misses nothing without being told.
+ */
 #include "sweep.h"
 
 SWEEP_SUITE(halted_listener);
@@ -40,7 +41,8 @@ static bool account_for(int rc, const struct shmbus_message *message, uint64_t *
 static void victim(void *unused)
 {
 	struct shmbus *bus = open_bus();
-	struct shmbus_channel *channel = operation == OPEN ? NULL : open_channel(bus, "news", flags);
+	struct shmbus_channel *channel =
+		operation == OPEN ? NULL : open_channel(bus, "news", flags);
 	uint64_t next = operation == OPEN ? END_NUMBER : 0;
 	struct shmbus_event event = { 0 };
 	int rc = -EAGAIN;
@@ -64,8 +66,8 @@ static void victim(void *unused)
 	/* It went idle with nothing unread, so whatever has come since must have rung. */
 	say(operation != NEXT_EVENT || is_readable(shmbus_event_fd(bus), 0) ||
 	    shmbus_receive(channel, &event.message, 0) == -EAGAIN);
-	while (operation != CLOSE &&
-	       account_for(shmbus_receive(channel, &event.message, PATIENCE), &event.message, &next))
+	while (operation != CLOSE && account_for(shmbus_receive(channel, &event.message, PATIENCE),
+						 &event.message, &next))
 		;
 	say((int64_t)next);
 }

@@ -31,7 +31,8 @@ static uint64_t highest_token;
 
 static bool victim_holds_first(void)
 {
-	return operation == RELEASE || operation == ANNOUNCE || operation == RESIGN || operation == CLOSE_BUS;
+	return operation == RELEASE || operation == ANNOUNCE || operation == RESIGN ||
+	       operation == CLOSE_BUS;
 }
 
 static bool test_holds_first(void)
@@ -110,7 +111,8 @@ static void victim(void *unused)
 	bool leads = operation >= CAMPAIGN && operation != REAP;
 	struct shmbus *own = open_bus();
 	struct shmbus_election *election = leads ? open_election(own, "l") : NULL;
-	struct shmbus_lock *lock = leads || operation == OPEN_AND_ACQUIRE ? NULL : open_lock(own, "l");
+	struct shmbus_lock *lock =
+		leads || operation == OPEN_AND_ACQUIRE ? NULL : open_lock(own, "l");
 	struct shmbus_grant grant = { 0 };
 	int rc;
 
@@ -170,12 +172,16 @@ static void work(bool victim_may_lead)
 	struct shmbus *other = open_bus();
 
 	for (int i = 0; i < 80; i++) {
-		struct shmbus_lock *lock = disown(open_lock(other, i % 20 < 2 ? "l" : (char[]){ 'n', (char)i, 0 }));
+		struct shmbus_lock *lock =
+			disown(open_lock(other, i % 20 < 2 ? "l" : (char[]){ 'n', (char)i, 0 }));
 		struct shmbus_grant grant;
 
-		if (i % 20 < 2 && shmbus_lock_acquire(lock, i % 2 ? SHMBUS_SHARED : SHMBUS_EXCLUSIVE, 0, &grant) == 0) {
+		if (i % 20 < 2 &&
+		    shmbus_lock_acquire(lock, i % 2 ? SHMBUS_SHARED : SHMBUS_EXCLUSIVE, 0,
+					&grant) == 0) {
 			note_token(grant.token);
-			must(operation != REAP || i || !victim_may_lead || grant.previous == SHMBUS_PREVIOUS_DIED);
+			must(operation != REAP || i || !victim_may_lead ||
+			     grant.previous == SHMBUS_PREVIOUS_DIED);
 			check_sole_holder(false);
 		}
 		shmbus_lock_close(lock);
@@ -218,7 +224,8 @@ static void judge(enum fate fate)
 	must(!victims_token || try_acquire(open_lock(bus, "l"), SHMBUS_EXCLUSIVE) == -EAGAIN);
 	if (fate == ROBBED) {
 		/* Only a later theft of the victim's own ends the thief's hold. */
-		must(!victims_token || (operation == TAKE_BY_THEFT && victims_token > thiefs_token));
+		must(!victims_token ||
+		     (operation == TAKE_BY_THEFT && victims_token > thiefs_token));
 		must(shmbus_lock_release(thief) == (victims_token ? -ENOLCK : 0));
 	}
 	if (child) {

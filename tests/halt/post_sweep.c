@@ -45,7 +45,8 @@ static void victim(void *unused)
 		must_succeed(shmbus_post(channel, data, size, PATIENCE));
 	} else if (way == BATCH) {
 		must_succeed(shmbus_post_batch(
-			channel, (struct shmbus_payload[]){ { data, size }, { data, size } }, 2, PATIENCE));
+			channel, (struct shmbus_payload[]){ { data, size }, { data, size } }, 2,
+			PATIENCE));
 	} else if (way == RESERVED) {
 		must_succeed(shmbus_reserve(channel, size, PATIENCE, &room));
 		memcpy(room, data, size);
@@ -125,8 +126,9 @@ static void judge(enum fate fate)
 	drain(tallies);
 	must(tallies[0].others == LAPPING_POSTS);
 	must(tallies[0].victims == whole || (fate != STOPPED && tallies[0].victims == 0));
-	must(way == DIRECT || (tallies[1].others == LAPPING_POSTS && tallies[1].victims == tallies[0].victims &&
-			       tallies[1].victims_sequence == tallies[0].victims_sequence));
+	must(way == DIRECT ||
+	     (tallies[1].others == LAPPING_POSTS && tallies[1].victims == tallies[0].victims &&
+	      tallies[1].victims_sequence == tallies[0].victims_sequence));
 	shmbus_channel_close(sender);
 }
 

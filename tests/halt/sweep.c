@@ -64,7 +64,8 @@ static void end_trial(void)
 	must_succeed(shmbus_destroy(NULL));
 }
 
-/* It does what finishes or clears away another's work: settling a queue, and taking seats and blocks. */
+/* It does what finishes or clears away another's work: settling a queue, and taking seats and
+ * blocks. */
 static void repair(void *unused)
 {
 	struct shmbus *bus = open_bus();
@@ -137,8 +138,9 @@ void sweep(const struct scenario *scenario)
 		else if (!every_instruction && (i + 1 == points->len || !point[1].follows_change))
 			continue;
 		for (enum fate fate = KILLED; fate <= KILLED_TWICE; fate *= 2) {
-			describe_failures("at halt point %u of %u (%#" PRIxPTR ", pass %u), fate %d", i,
-					  points->len, point->address, point->visit, fate);
+			describe_failures("at halt point %u of %u (%#" PRIxPTR
+					  ", pass %u), fate %d",
+					  i, points->len, point->address, point->visit, fate);
 			if (fates & fate && run_trial(scenario, *point, fate, random)) {
 				halted = true;
 				trials++;
@@ -147,6 +149,7 @@ void sweep(const struct scenario *scenario)
 		wanted++;
 		reached += halted;
 	}
-	cr_assert_geq(reached, wanted * 3 / 4, "only %u of %u halt points were reached", reached, wanted);
+	cr_assert_geq(reached, wanted * 3 / 4, "only %u of %u halt points were reached", reached,
+		      wanted);
 	report(reached, trials);
 }

@@ -106,14 +106,15 @@ GArray *trace_points(struct child *child)
 		/* A string instruction steps many times. */
 		if (point.address == last.address)
 			continue;
-		point.visit = GPOINTER_TO_UINT(g_hash_table_lookup(visits, (void *)point.address)) + 1;
+		point.visit =
+			GPOINTER_TO_UINT(g_hash_table_lookup(visits, (void *)point.address)) + 1;
 		g_hash_table_insert(visits, (void *)point.address, GUINT_TO_POINTER(point.visit));
 		point.follows_change = (file_has_changed(&file) || (long)registers.orig_rax >= 0) &&
 				       point.visit <= CHANGING_PASSES_MAX;
 		if (point.follows_change && !last_was_kept)
 			g_array_append_val(points, last);
-		last_was_kept =
-			point.follows_change || (point.visit <= PASSES_MAX && is_in_library(point.address));
+		last_was_kept = point.follows_change ||
+				(point.visit <= PASSES_MAX && is_in_library(point.address));
 		if (last_was_kept)
 			g_array_append_val(points, point);
 		last = point;
@@ -146,8 +147,8 @@ void trace_halt_after(struct child *child, unsigned steps)
 static bool can_fail(unsigned long long call)
 {
 	return call != SYS_futex && call != SYS_rt_sigprocmask && call != SYS_rt_sigaction &&
-	       call != SYS_close && call != SYS_munmap && call != SYS_getpid && call != SYS_geteuid &&
-	       call != SYS_brk;
+	       call != SYS_close && call != SYS_munmap && call != SYS_getpid &&
+	       call != SYS_geteuid && call != SYS_brk;
 }
 
 bool trace_fail_call(struct child *child, unsigned nth, int error)

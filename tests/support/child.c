@@ -36,7 +36,8 @@ void describe_failures(const char *format, ...)
 void give_up(const char *file, int line, const char *what)
 {
 	if (!to_parent)
-		cr_assert_fail("%s:%d: %s (last error: %s) %s", file, line, what, shmbus_last_error(), circumstances);
+		cr_assert_fail("%s:%d: %s (last error: %s) %s", file, line, what,
+			       shmbus_last_error(), circumstances);
 	dprintf(STDERR_FILENO, "child: %s:%d: %s (last error: %s) %s\n", file, line, what,
 		shmbus_last_error(), circumstances);
 	_exit(1);
