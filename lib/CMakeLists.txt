@@ -12,7 +12,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 # Each folder uses only those before it, except that channel and lock do not know each other.
-set(layers os segment client loop channel lock leader peer event inspect)
+set(layers os segment client loop channel lock leader peer service event inspect)
 list(TRANSFORM layers APPEND "/*.c")
 file(GLOB sources CONFIGURE_DEPENDS ${layers})
 add_library(shmbus_objects OBJECT ${sources})

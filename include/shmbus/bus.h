@@ -77,6 +77,9 @@ int shmbus_destroy(const char *name);
 /* This thread's last failure, valid until its next one. Names appear in it unescaped. */
 const char *shmbus_last_error(void);
 
+/* Set that text, and return `code`: for callbacks, and for libraries on top of this one. */
+int shmbus_fail(int code, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,6 +9,7 @@
 #ifndef SHMBUS_EVENT_H
 #define SHMBUS_EVENT_H
 
+#include <shmbus/call.h>
 #include <shmbus/leader.h>
 #include <shmbus/peer.h>
 
@@ -29,13 +30,14 @@ enum shmbus_event_type {
 	SHMBUS_EVENT_LEADER_LOST,    /* election, leader with token 0 */
 	SHMBUS_EVENT_PEER_JOINED,    /* peer */
 	SHMBUS_EVENT_PEER_LEFT,      /* peer */
-	SHMBUS_EVENT_PEER_DIED       /* peer */
+	SHMBUS_EVENT_PEER_DIED,      /* peer */
+	SHMBUS_EVENT_REPLY           /* caller, reply, error */
 };
 
 /* What it points to is valid until the next event is taken, or its handle or the bus is closed. */
 struct shmbus_event {
 	enum shmbus_event_type type;
-	/* -ETIMEDOUT, -ECANCELED or -EUCLEAN, with shmbus_last_error() set. */
+	/* 0, or what the blocking call would have returned, with shmbus_last_error() set. */
 	int error;
 	void *context;
 	struct shmbus_channel *channel;
@@ -45,7 +47,9 @@ struct shmbus_event {
 	struct shmbus_grant grant;
 	const struct shmbus_leader *leader;
 	const struct shmbus_peer *peer;
-	uint64_t reserved[3];
+	struct shmbus_caller *caller;
+	const struct shmbus_reply *reply;
+	uint64_t reserved[4];
 };
 
 /*
@@ -80,6 +84,7 @@ struct shmbus_callbacks {
 	shmbus_callback *lock;
 	shmbus_callback *leader;
 	shmbus_callback *peer;
+	shmbus_callback *reply;
 	/* The context of direct messages. */
 	void *context;
 };

@@ -83,6 +83,25 @@ int shmbus_lock_query(struct shmbus *bus,
 		      void (*visit)(void *context, const struct shmbus_request_info *request),
 		      void *context);
 
+/* The counts run for as long as anybody has the service open, and often longer. */
+struct shmbus_service_info {
+	const char *name;
+	/* Handles. The leader is one of the candidates. */
+	uint32_t callers;
+	uint32_t candidates;
+	/* Runs of a handler. */
+	uint64_t calls;
+	/* At handovers: calls that were sent again, and ones that failed with -ECONNRESET. */
+	uint64_t resends;
+	uint64_t unknown_outcomes;
+	/* Replies that were discarded because their term was over. */
+	uint64_t stale_replies;
+};
+
+int shmbus_service_query(struct shmbus *bus,
+			 void (*visit)(void *context, const struct shmbus_service_info *service),
+			 void *context);
+
 /*
  * Verify the bus's invariants, also while it is in use. `report`, if not NULL, gets a sentence for
  * each one that is broken. -EUCLEAN if any is.

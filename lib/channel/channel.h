@@ -90,6 +90,8 @@ struct shmbus_channel {
 	bool spin_adapts;
 	bool used_large_blocks;
 	bool seat_stays;
+	/* Its messages may exceed the limit by ENVELOPE_MAX. */
+	bool has_envelopes;
 	/* For a handle that posts to an inbox: whose it is, and what to do when it is full. */
 	uint64_t recipient;
 	void (*before_waiting)(struct shmbus *bus);
@@ -117,6 +119,15 @@ int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
 static inline bool channel_listens(const struct shmbus_channel *channel)
 {
 	return !(channel->flags & SHMBUS_POST_ONLY);
+}
+
+/* For the handle's own thread: whether the entry at its cursor has been filled. */
+static inline bool channel_has_arrived(const struct shmbus_channel *channel)
+{
+	uint64_t cursor = channel->receiver.cursor;
+	union tag tag = { load(&ring_entry(&channel->ring, cursor)->version) };
+
+	return tag.lap != lap_of(cursor) - 1;
 }
 
 void channel_wake_senders(struct channel_seat *seat);

@@ -2,6 +2,7 @@
 #include "client/handle.h"
 #include "lock/check.h"
 #include "peer/address.h"
+#include "service/check.h"
 
 #include <shmbus/inspect.h>
 
@@ -18,6 +19,7 @@ int shmbus_check(struct shmbus *bus, void (*report)(void *context, const char *p
 	channel_check(&bus->client, &checker);
 	address_check(&bus->client, &checker);
 	lock_check(&bus->client, &checker);
+	service_check(&bus->client, &checker);
 	if (checker.problems > 1)
 		rc = fail_damaged("%u of its invariants are broken", checker.problems);
 	else if (checker.problems)

@@ -128,6 +128,16 @@ void source_remove(struct source *source)
 	loop_unlock(loop);
 }
 
+void source_reconsider(struct source *source, int64_t deadline, bool has_events)
+{
+	source->deadline = deadline;
+	sentinels_mind_deadline(source->loop, deadline);
+	if (has_events && source_rests(source)) {
+		loop_review(source->loop, source);
+		loop_ring(source->loop);
+	}
+}
+
 void source_heed(struct source *source, uint64_t client)
 {
 	if (client)

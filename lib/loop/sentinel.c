@@ -51,7 +51,8 @@ static int64_t make_round(struct sentinel *sentinel)
 		cds_list_for_each_entry(source, &loop->groups[group], group) {
 			if (source_rests(source) && source->kind->is_due(source))
 				loop_review(loop, source);
-			if (source->deadline)
+			/* One whose deadline has passed has its turn by now. */
+			if (source->deadline > now)
 				until = MIN(until, source->deadline);
 			/* Its peer has died, and yet it is not due: it waits for the fence. */
 			if (source->peer && source_rests(source) &&

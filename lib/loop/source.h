@@ -65,6 +65,9 @@ void source_remove(struct source *source);
 /* Queue it by a ticket from its client's doorbell. One that is queued already keeps its place. */
 void source_complete(struct source *source, uint32_t ticket);
 
+/* With the loop locked, after its handle was used: it has a new deadline, and may have events. */
+void source_reconsider(struct source *source, int64_t deadline, bool has_events);
+
 /* Have it asked whether it is due when `client` ends. */
 void source_heed(struct source *source, uint64_t client);
 

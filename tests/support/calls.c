@@ -7,19 +7,17 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum kind { BUS, CHANNEL, LOCK, ELECTION };
-
 struct opened {
-	enum kind kind;
+	void (*close)(void *handle);
 	void *handle;
 };
 
 static GArray *opened;
 G_LOCK_DEFINE_STATIC(opened);
 
-static void *remember(enum kind kind, void *handle)
+void *close_later(void (*close_handle)(void *handle), void *handle)
 {
-	struct opened item = { kind, handle };
+	struct opened item = { close_handle, handle };
 
 	G_LOCK(opened);
 	if (!opened)
@@ -52,14 +50,7 @@ void close_all(void)
 	for (guint i = opened ? opened->len : 0; i-- > 0; g_array_set_size(opened, i)) {
 		struct opened item = g_array_index(opened, struct opened, i);
 
-		if (item.kind == BUS)
-			shmbus_close(item.handle);
-		else if (item.kind == CHANNEL)
-			shmbus_channel_close(item.handle);
-		else if (item.kind == LOCK)
-			shmbus_lock_close(item.handle);
-		else
-			shmbus_election_close(item.handle);
+		item.close(item.handle);
 	}
 	if (access(bus_file(), F_OK) == 0) {
 		bus = disown(inspect_bus());
@@ -75,7 +66,7 @@ int open_bus_with(struct shmbus_options options, struct shmbus **bus)
 	options.size = sizeof(options);
 	rc = shmbus_open(NULL, &options, bus);
 	if (rc == 0)
-		remember(BUS, *bus);
+		CLOSE_LATER(shmbus_close, *bus);
 	return rc;
 }
 
@@ -84,7 +75,7 @@ struct shmbus *open_bus(void)
 	struct shmbus *bus;
 
 	must_succeed(shmbus_open(NULL, NULL, &bus));
-	return remember(BUS, bus);
+	return CLOSE_LATER(shmbus_close, bus);
 }
 
 struct shmbus *inspect_bus(void)
@@ -101,7 +92,7 @@ struct shmbus_channel *open_channel(struct shmbus *bus, const char *name, uint32
 	struct shmbus_channel *channel;
 
 	must_succeed(shmbus_channel_open(bus, name, flags ? &options : NULL, &channel));
-	return remember(CHANNEL, channel);
+	return CLOSE_LATER(shmbus_channel_close, channel);
 }
 
 struct shmbus_lock *open_lock(struct shmbus *bus, const char *name)
@@ -109,7 +100,7 @@ struct shmbus_lock *open_lock(struct shmbus *bus, const char *name)
 	struct shmbus_lock *lock;
 
 	must_succeed(shmbus_lock_open(bus, name, &lock));
-	return remember(LOCK, lock);
+	return CLOSE_LATER(shmbus_lock_close, lock);
 }
 
 struct shmbus_election *open_election(struct shmbus *bus, const char *name)
@@ -117,7 +108,7 @@ struct shmbus_election *open_election(struct shmbus *bus, const char *name)
 	struct shmbus_election *election;
 
 	must_succeed(shmbus_election_open(bus, name, &election));
-	return remember(ELECTION, election);
+	return CLOSE_LATER(shmbus_election_close, election);
 }
 
 void post_text(struct shmbus_channel *channel, const char *text)

@@ -27,6 +27,10 @@ struct shmbus_election *open_election(struct shmbus *bus, const char *name);
 /* Close whichever of those the test has opened, and require the bus to be sound. */
 void close_all(void);
 
+/* Have close_all() close another kind of handle too. Returns the handle. */
+void *close_later(void (*close_handle)(void *handle), void *handle);
+#define CLOSE_LATER(function, handle) close_later((void (*)(void *))(function), handle)
+
 /* For a test that closes it itself. Returns its argument. */
 void *disown(void *handle);
 

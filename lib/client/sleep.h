@@ -1,0 +1,28 @@
+/* Sleeping on several events and several clients' lives at once. */
+#ifndef CLIENT_SLEEP_H
+#define CLIENT_SLEEP_H
+
+#include "client/handle.h"
+
+struct sleep {
+	struct handle *handle;
+	struct watch watches[FUTEX_WATCH_MAX];
+	unsigned count;
+	unsigned first_life;
+	/* One of the clients has ended already, or there was no room to watch it. */
+	bool is_over;
+	bool overflows;
+};
+
+/* The first event is the one that is slept on without futex_waitv. A handle's interrupt is added.
+ */
+void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch *events,
+		 unsigned count);
+
+/* 0 stands for no client. */
+void sleep_add_life(struct sleep *sleep, uint64_t client);
+
+/* `until` is monotonic. It may end early. */
+void sleep_until(struct sleep *sleep, int64_t until);
+
+#endif

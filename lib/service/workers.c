@@ -1,0 +1,197 @@
+#include "os/thread.h"
+#include "service/term.h"
+
+#include <sys/prctl.h>
+
+#define SLOW_HANDLER (50 * MICROSECOND)
+#define LOOK_INTERVAL (500 * MICROSECOND)
+
+static void *work(void *argument);
+
+static int add_thread(struct term *term)
+{
+	int error = thread_start(&term->workers.threads[term->workers.count], work, term);
+
+	term->workers.count += !error;
+	return error;
+}
+
+void workers_attend(struct term *term)
+{
+	struct workers *workers = &term->workers;
+	bool has_jobs = !cds_list_empty(&workers->ready);
+
+	if (workers->summoned || workers->stopping || (workers->reading && !has_jobs) ||
+	    (workers->in_handlers && workers->looking && !workers->handlers_are_slow))
+		return;
+	if (workers->idle) {
+		workers->summoned = true;
+		pthread_cond_signal(&workers->wanted);
+	} else if (workers->count < term->service.workers && add_thread(term) == 0) {
+		workers->summoned = true;
+	} else if (workers->reading) {
+		shmbus_channel_cancel(term->mailbox);
+	}
+}
+
+void workers_queue(struct term *term, struct job *job)
+{
+	cds_list_add_tail(&job->link, &term->workers.ready);
+}
+
+static struct job *next_ready(struct workers *workers)
+{
+	struct job *job;
+
+	if (cds_list_empty(&workers->ready))
+		return NULL;
+	job = cds_list_first_entry(&workers->ready, struct job, link);
+	cds_list_del(&job->link);
+	return job;
+}
+
+static void run(struct term *term, struct job *job)
+{
+	struct workers *workers = &term->workers;
+	struct route *route = job->route;
+	int64_t began = clock_now();
+	bool was_slow;
+
+	if (!job_claim(job, began)) {
+		job_free(job);
+		return;
+	}
+	workers->begun++;
+	workers->in_handlers++;
+	route->users++;
+	route->handlers++;
+	workers_attend(term);
+	term_unlock(term);
+	term->service.handle(term->service.context, &job->request);
+	was_slow = clock_now() - began > SLOW_HANDLER;
+	term_lock(term);
+	workers->handlers_are_slow = was_slow;
+	workers->in_handlers--;
+	if (!--route->handlers && route->has_ended)
+		term_wake_steward(term);
+	route_put(route);
+}
+
+static void read_request(struct term *term)
+{
+	struct shmbus_message message;
+	struct job *job;
+	int rc;
+
+	term->workers.reading = true;
+	term_unlock(term);
+	rc = shmbus_receive(term->mailbox, &message, SHMBUS_FOREVER);
+	job = rc == 0 ? job_read(term, &message) : NULL;
+	term_lock(term);
+	term->workers.reading = false;
+	if (job) {
+		job_admit(job);
+	} else if (rc < 0 && rc != -ECANCELED) {
+		/* If the bus is being closed, the steward sees that first. */
+		term->workers.mailbox_is_damaged = term->workers.stopping = true;
+		term_wake_steward(term);
+	}
+}
+
+/* Until it is summoned, or no job has begun since the last look. */
+static void look_in(struct term *term)
+{
+	struct workers *workers = &term->workers;
+
+	workers->looking = true;
+	while (workers->begun != workers->begun_at_look && !workers->summoned &&
+	       !workers->stopping) {
+		struct timespec until = to_timespec(clock_now() + LOOK_INTERVAL);
+
+		workers->begun_at_look = workers->begun;
+		pthread_cond_clockwait(&workers->wanted, &term->mutex, CLOCK_MONOTONIC, &until);
+	}
+	workers->looking = false;
+}
+
+static void rest(struct term *term)
+{
+	struct workers *workers = &term->workers;
+
+	workers->idle++;
+	if (!workers->looking && !workers->handlers_are_slow &&
+	    workers->begun != workers->begun_at_look)
+		look_in(term);
+	else
+		pthread_cond_wait(&workers->wanted, &term->mutex);
+	workers->idle--;
+}
+
+static void *work(void *argument)
+{
+	struct term *term = argument;
+	struct workers *workers = &term->workers;
+
+	prctl(PR_SET_NAME, "shmbus-worker");
+	term_lock(term);
+	for (workers->summoned = false; !workers->stopping;) {
+		struct job *job = next_ready(workers);
+
+		if (job) {
+			run(term, job);
+		} else if (!workers->reading) {
+			read_request(term);
+		} else {
+			/* Whatever one was summoned for has been seen to. */
+			workers->summoned = false;
+			rest(term);
+			workers->summoned = false;
+		}
+	}
+	term_unlock(term);
+	return NULL;
+}
+
+void workers_init(struct workers *workers)
+{
+	pthread_cond_init(&workers->wanted, NULL);
+	CDS_INIT_LIST_HEAD(&workers->ready);
+}
+
+int workers_start(struct term *term)
+{
+	int error;
+
+	term_lock(term);
+	error = add_thread(term);
+	term_unlock(term);
+	errno = error;
+	return error ? fail_errno("cannot start a thread to serve calls") : 0;
+}
+
+int workers_failure(struct term *term)
+{
+	bool is_damaged;
+
+	term_lock(term);
+	is_damaged = term->workers.mailbox_is_damaged;
+	term_unlock(term);
+	return is_damaged ? fail_damaged("the leader's mailbox cannot be read") : 0;
+}
+
+void workers_stop(struct term *term)
+{
+	term_lock(term);
+	term->workers.stopping = true;
+	pthread_cond_broadcast(&term->workers.wanted);
+	term_unlock(term);
+	shmbus_channel_cancel(term->mailbox);
+	for (unsigned i = 0; i < term->workers.count; i++)
+		pthread_join(term->workers.threads[i], NULL);
+}
+
+void workers_drop_jobs(struct term *term)
+{
+	for (struct job *job; (job = next_ready(&term->workers));)
+		job_free(job);
+}
