@@ -1,3 +1,5 @@
+option(SHMBUS_SQLITE "Build libshmbus-sqlite, which the tools need" ${SHMBUS_TOOLS})
+
 pkg_check_modules(ATOMIC_OPS REQUIRED IMPORTED_TARGET atomic_ops)
 pkg_check_modules(URCU REQUIRED IMPORTED_TARGET liburcu)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
@@ -40,3 +42,7 @@ foreach(library shmbus shmbus_static)
   target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
   target_link_libraries(${library} PUBLIC Threads::Threads)
 endforeach()
+
+if(SHMBUS_SQLITE)
+  add_subdirectory(sqlite)
+endif()

@@ -1,8 +1,8 @@
-pkg_check_modules(BUSCTL REQUIRED IMPORTED_TARGET glib-2.0 jansson>=2.13 ncursesw)
+pkg_check_modules(BUSCTL REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 ncursesw sqlite3)
 
 file(GLOB sources CONFIGURE_DEPENDS busctl/*.c)
 add_executable(busctl ${sources})
-target_link_libraries(busctl PRIVATE shmbus PkgConfig::BUSCTL m)
+target_link_libraries(busctl PRIVATE shmbus-sqlite PkgConfig::BUSCTL m)
 
 add_executable(shmbus-demo example/cache_node.c example/demo.c)
 target_link_libraries(shmbus-demo PRIVATE shmbus)

@@ -2,9 +2,9 @@
 # Sourced by the project's scripts, from the project's root: installs packages and builds.
 
 build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-dev libxxhash-dev
-	libglib2.0-dev libjansson-dev libncurses-dev)
+	libglib2.0-dev libjansson-dev libncurses-dev libsqlite3-dev)
 # shellcheck disable=SC2034 # used by the scripts that source this one
-test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux
+test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3
 	python3-prometheus-client)
 
 # Install whichever of these Debian or Ubuntu packages are missing.

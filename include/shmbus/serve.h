@@ -37,6 +37,8 @@ struct shmbus_service {
 	/* Elected: become ready, and return 0. After -errno, or shmbus_fail(), the next candidate
 	 * gets its turn, and this one tries again later. */
 	int (*open)(void *context, const struct shmbus_grant *grant);
+	/* Callers can see this term now, and its first requests may be running. */
+	void (*announced)(void *context, uint64_t token);
 	/* Answer each request exactly once: now or later, from any thread. */
 	void (*handle)(void *context, struct shmbus_request *request);
 	/* A client that called in this term has died or closed its callers, and none of its

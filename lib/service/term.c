@@ -123,6 +123,8 @@ int term_serve(struct shmbus_lock *lock, const struct membership *member,
 	struct term *term = term_new(lock, member, service);
 	int rc = term ? announce(term, lock) : fail_no_memory();
 
+	if (rc == 0 && service->announced)
+		service->announced(service->context, term->token);
 	if (rc == 0)
 		rc = do_chores_until_the_end(term, lock);
 	if (rc != -ECANCELED && rc != -ENOLCK && rc != -ESHUTDOWN)

@@ -55,12 +55,19 @@ static int status_for(int rc)
 	case EMSGSIZE:
 	case EUCLEAN:
 	case EPROTO:
+	case EEXIST:
+	case EMLINK:
 		return EX_DATAERR;
 	case ENOENT:
 		return EX_NOINPUT;
 	case ESTALE:
 	case ESRCH:
+	case ECONNRESET:
 		return EX_UNAVAILABLE;
+	case EREMOTEIO:
+		return EX_SOFTWARE;
+	case EIO:
+		return EX_IOERR;
 	case ENOSPC:
 	case ENFILE:
 		return EX_CANTCREAT;

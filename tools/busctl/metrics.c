@@ -33,6 +33,25 @@ static void print_single(const char *metric, const char *help, double value)
 	printf("shmbus_%s %.15g\n", metric, value);
 }
 
+static void print_sample(const char *metric, const json_t *row, double value)
+{
+	g_autofree char *label = label_of(row);
+
+	printf("shmbus_%s", metric);
+	output_payload(label, strlen(label));
+	printf(" %.15g\n", value);
+}
+
+static void print_field(const char *metric, const char *help, const json_t *rows, const char *key)
+{
+	json_t *row;
+	size_t i;
+
+	print_heading(metric, help);
+	json_array_foreach(rows, i, row)
+		print_sample(metric, row, (double)text_integer(row, key));
+}
+
 /* One sample for each name, whose rows are adjacent: the sum of their values, or the greatest. */
 static void print_by_name(const char *metric, const char *help, const json_t *rows,
 			  double (*value_of)(const json_t *row), bool sum)
@@ -43,15 +62,10 @@ static void print_by_name(const char *metric, const char *help, const json_t *ro
 
 	print_heading(metric, help);
 	json_array_foreach(rows, i, row) {
-		g_autofree char *label = NULL;
-
 		value = sum ? value + value_of(row) : MAX(value, value_of(row));
 		if (text_equal(row, json_array_get(rows, i + 1), "name"))
 			continue;
-		label = label_of(row);
-		printf("shmbus_%s", metric);
-		output_payload(label, strlen(label));
-		printf(" %.15g\n", value);
+		print_sample(metric, row, value);
 		value = 0;
 	}
 }
@@ -136,6 +150,19 @@ static void print_survey(const struct survey *survey, bool exists)
 		      age, false);
 }
 
+static void print_services(const json_t *services)
+{
+	print_field("service_candidates", "Servers, with the leader.", services, "candidates");
+	print_field("service_callers", "Open caller handles.", services, "callers");
+	print_field("service_calls_total", "Runs of a handler.", services, "calls");
+	print_field("service_resends_total", "Calls sent again after a handover.", services,
+		    "resends");
+	print_field("service_unknown_outcomes_total",
+		    "Calls that a handover left without an outcome.", services, "unknown");
+	print_field("service_stale_replies_total", "Replies discarded because their term was over.",
+		    services, "stale");
+}
+
 int command_metrics(int argc, char **argv)
 {
 	struct survey survey;
@@ -143,8 +170,10 @@ int command_metrics(int argc, char **argv)
 
 	parse_bare(argc, argv, "Print the bus's state in Prometheus's text format.");
 	rc = survey_look(SURVEY_ALL, &survey);
-	if (rc == 0 || rc == -ENOENT)
+	if (rc == 0 || rc == -ENOENT) {
 		print_survey(&survey, rc == 0);
+		print_services(survey.services);
+	}
 	survey_free(&survey);
 	return rc == -ENOENT ? EX_OK : conclude(rc);
 }

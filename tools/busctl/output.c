@@ -39,13 +39,29 @@ void output_payload(const char *bytes, size_t size)
 	}
 }
 
-void output_json(json_t *object)
+void output_document(const char *bytes, size_t size)
+{
+	output_payload(bytes, size - (on_terminal && size && bytes[size - 1] == '\n'));
+	if (on_terminal && size)
+		putchar('\n');
+}
+
+static void print_json(json_t *object, size_t flags)
 {
 	/* JSON itself lets the C1 controls through. */
-	json_dumpf(object, stdout,
-		   JSON_COMPACT | JSON_REAL_PRECISION(13) | (on_terminal ? JSON_ENSURE_ASCII : 0));
+	json_dumpf(object, stdout, JSON_COMPACT | flags | (on_terminal ? JSON_ENSURE_ASCII : 0));
 	putchar('\n');
 	json_decref(object);
+}
+
+void output_json(json_t *object)
+{
+	print_json(object, JSON_REAL_PRECISION(13));
+}
+
+void output_json_exactly(json_t *object)
+{
+	print_json(object, 0);
 }
 
 void output_rows(json_t *rows, const char *const *columns, bool as_json)

@@ -2,6 +2,7 @@
 
 #include "blocking.h"
 #include "cli.h"
+#include "counters.h"
 
 #include <errno.h>
 
@@ -120,8 +121,8 @@ static void add_request(void *context, const struct shmbus_request_info *request
 
 static struct survey empty_survey(void)
 {
-	return (struct survey){ json_array(), json_array(), json_array(), json_array(),
-				json_array() };
+	return (struct survey){ json_array(), json_array(), json_array(),
+				json_array(), json_array(), json_array() };
 }
 
 int survey_take(struct shmbus *bus, enum survey_part parts, struct survey *survey)
@@ -135,6 +136,8 @@ int survey_take(struct shmbus *bus, enum survey_part parts, struct survey *surve
 		rc = shmbus_channel_query(bus, add_channel, &gathering);
 	if (rc == 0 && parts & SURVEY_LOCKS)
 		rc = shmbus_lock_query(bus, add_request, &gathering);
+	if (rc == 0 && parts & SURVEY_COUNTERS)
+		rc = counters_take(bus, survey);
 	json_decref(gathering.peers);
 	blocking_explain(survey);
 	return rc;
@@ -160,6 +163,7 @@ void survey_free(struct survey *survey)
 	json_decref(survey->locks);
 	json_decref(survey->leaders);
 	json_decref(survey->cycles);
+	json_decref(survey->services);
 	*survey = (struct survey){ 0 };
 }
 

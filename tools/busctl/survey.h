@@ -6,7 +6,13 @@
 
 #include <shmbus.h>
 
-enum survey_part { SURVEY_PEERS = 0, SURVEY_CHANNELS = 1, SURVEY_LOCKS = 2, SURVEY_ALL = 3 };
+enum survey_part {
+	SURVEY_PEERS = 0,
+	SURVEY_CHANNELS = 1,
+	SURVEY_LOCKS = 2,
+	SURVEY_COUNTERS = 4,
+	SURVEY_ALL = 7
+};
 
 struct survey {
 	json_t *peers;
@@ -16,6 +22,7 @@ struct survey {
 	json_t *leaders;
 	/* A sentence for each wait cycle. */
 	json_t *cycles;
+	json_t *services;
 };
 
 /* Peers are always there. The caller frees the survey, also after an error. */

@@ -1,0 +1,18 @@
+/* A database handle: a caller, and perhaps a candidate. */
+#ifndef SQLITE_DB_H
+#define SQLITE_DB_H
+
+#include "sqlite/identity.h"
+#include "sqlite/outcome.h"
+
+struct shmbus_db {
+	struct shmbus *bus;
+	struct identity identity;
+	struct shmbus_caller *caller;
+	struct leader *leader;
+	struct encoder request;
+	struct outcome_storage outcome;
+	char key[SHMBUS_NAME_MAX + 1];
+};
+
+#endif
