@@ -3,7 +3,8 @@
  *
  * Loads acquire, stores release, and every read-modify-write is a full barrier. So a labelled
  * ordering pair needs only a store and a load, except where a store must precede a later load: that
- * takes full_fence() or a read-modify-write on both sides.
+ * takes full_fence() or a read-modify-write on both sides. raise_to(), lower_to() and take_bits()
+ * only load when there is nothing to change, and so are no barrier then.
  */
 #ifndef OS_ATOMIC_H
 #define OS_ATOMIC_H
@@ -11,6 +12,7 @@
 #include <atomic_ops.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <string.h>
 #include <urcu/arch.h>
 #include <urcu/compiler.h>
 
@@ -18,6 +20,16 @@
 #error "shmbus needs a double-width compare-and-swap (on x86-64, build with -mcx16)"
 #endif
 _Static_assert(sizeof(AO_t) == 8, "shmbus needs a 64-bit machine");
+
+#if defined(__SANITIZE_THREAD__) || defined(AO_THREAD_SANITIZER)
+#include <sanitizer/tsan_interface.h>
+#define SANITIZES_THREADS
+#define sanitizer_release(address) __tsan_release((void *)(address))
+#define sanitizer_acquire(address) __tsan_acquire((void *)(address))
+#else
+#define sanitizer_release(address) ((void)0)
+#define sanitizer_acquire(address) ((void)0)
+#endif
 
 #define CACHE_LINE 64
 #define likely(condition) caa_likely(condition)
@@ -173,16 +185,43 @@ static inline struct pair_value pair_load(const struct pair *from)
 	return seen;
 }
 
+/*
+ * This one is assembly, which ThreadSanitizer must be told about. On aarch64 it also lacks a memory
+ * clobber, so without cmm_barrier() the compiler could move earlier plain stores past the swap.
+ */
 static inline bool pair_cas(struct pair *target, struct pair_value expected,
 			    struct pair_value desired)
 {
-	bool swapped = AO_compare_double_and_swap_double_full((volatile AO_double_t *)target,
-							      expected.version, expected.value,
-							      desired.version, desired.value);
+	bool swapped;
 
+	sanitizer_release(&target->version);
+	cmm_barrier();
+	swapped = AO_compare_double_and_swap_double_full((volatile AO_double_t *)target,
+							 expected.version, expected.value,
+							 desired.version, desired.value);
 	complete_barrier();
+	sanitizer_acquire(&target->version);
 	return swapped;
 }
+
+/*
+ * memcpy() from bytes that may be changing. The caller then takes load_fence(), and discards the
+ * copy if they may have been. That race is meant, so ThreadSanitizer is not shown it.
+ */
+#ifdef SANITIZES_THREADS
+static inline __attribute__((no_sanitize("thread"))) void *copy_unstable(void *to, const void *from,
+									 size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		((char *)to)[i] = ((const volatile char *)from)[i];
+	return to;
+}
+#else
+static ALWAYS_INLINE void *copy_unstable(void *to, const void *from, size_t size)
+{
+	return memcpy(to, from, size);
+}
+#endif
 
 static inline void prefetch_for_write(const volatile void *address)
 {
