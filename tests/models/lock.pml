@@ -51,14 +51,16 @@ hidden byte two_holders, token_fell, overtaken, miscounted, false_damage, wrong_
 #define conflict(p, q) (p != q && !(roles[p].shared && roles[q].shared))
 #define truly_holds(p) (phase_of(truth[p].status) == HELD && !truth[p].robbed)
 #define truly_waits(p) (phase_of(truth[p].status) == WAITING)
-#define is_ahead(q, p) (truly_waits(q) && is_alive(q) && (!truly_waits(p) || truth[q].status < truth[p].status))
+#define is_ahead(q, p) \
+	(truly_waits(q) && is_alive(q) && (!truly_waits(p) || truth[q].status < truth[p].status))
 #define blocks(q, p) (conflict(p, q) && (truly_holds(q) && !is_gone(q) || is_ahead(q, p)))
 #define sleeps_rightly(p) (truly_waits(p) && (blocks(0, p) || blocks(1, p) || blocks(2, p)))
 
 #include "processes.pml"
 
 /* The planted bugs. */
-hidden byte WRITER_JOINS_READERS, LATE_HELPER_STORES, HOLD_ENDS_AT_NOTICE, BLOCKED_NOT_WOKEN, NEWCOMER_IGNORES_QUEUE, THEFT_WAKES_NOBODY;
+hidden byte WRITER_JOINS_READERS, LATE_HELPER_STORES, HOLD_ENDS_AT_NOTICE;
+hidden byte BLOCKED_NOT_WOKEN, NEWCOMER_IGNORES_QUEUE, THEFT_WAKES_NOBODY;
 
 #define is_thief(p) roles[p].steals
 #define fits(p) (!seen.holders || (roles[p].shared || WRITER_JOINS_READERS) && !seen.exclusive)
@@ -71,7 +73,8 @@ inline pause()
 
 inline forget_state()
 {
-	seen.stamp = 0; seen.holders = 0; seen.waiters = 0; seen.exclusive = 0; seen.phase = 0; seen.seat = 0
+	seen.stamp = 0; seen.holders = 0; seen.waiters = 0;
+	seen.exclusive = 0; seen.phase = 0; seen.seat = 0
 }
 
 inline copy_state()
@@ -80,6 +83,7 @@ inline copy_state()
 	seen.exclusive = state.exclusive; seen.phase = state.phase; seen.seat = state.seat
 }
 
+#define raise_to(word, value) word = (word < value -> value : word)
 #define latest status_of(seen.stamp, seen.phase)
 
 inline apply()
@@ -89,17 +93,20 @@ inline apply()
 		if
 		:: seen.phase == THEFT && stolen_at < seen.stamp ->
 			step;
-			stolen_at = (stolen_at < seen.stamp -> seen.stamp : stolen_at)
+			raise_to(stolen_at, seen.stamp)
 		:: else
 		fi;
 		if
 		:: seen.phase >= HELD && seats[seen.seat].news < seen.stamp ->
 			fine_step;
-			seats[seen.seat].news = (seats[seen.seat].news < seen.stamp -> seen.stamp : seats[seen.seat].news)
+			raise_to(seats[seen.seat].news, seen.stamp)
 		:: else
 		fi;
 		step;
-		seats[seen.seat].status = (seats[seen.seat].status < latest || LATE_HELPER_STORES -> latest : seats[seen.seat].status)
+		if
+		:: LATE_HELPER_STORES -> seats[seen.seat].status = latest
+		:: else -> raise_to(seats[seen.seat].status, latest)
+		fi
 	:: else
 	fi
 }
@@ -123,9 +130,11 @@ inline commit(whose, entered)
 			state.stamp++;
 			state.seat = whose;
 			state.phase = entered;
-			forbid(overtaken, entered == HELD && (is_ahead(0, whose) || is_ahead(1, whose) || is_ahead(2, whose)));
+			forbid(overtaken, entered == HELD &&
+			       (is_ahead(0, whose) || is_ahead(1, whose) || is_ahead(2, whose)));
 			for (each : 0 .. PROCESSES - 1) {
-				truth[each].robbed = truth[each].robbed || entered == THEFT && truly_holds(each)
+				truth[each].robbed = truth[each].robbed ||
+						     entered == THEFT && truly_holds(each)
 			};
 			truth[whose].status = status_of(state.stamp, entered);
 			truth[whose].robbed = false
@@ -157,7 +166,8 @@ inline is_active(asked, known_theft)
 inline is_abandoned(p, asked)
 {
 	step_unless(p == me || fate_is_settled(p));
-	ok = p != me && (phase_of(asked) == WAITING || HOLD_ENDS_AT_NOTICE -> !is_alive(p) : is_gone(p))
+	ok = p != me && (phase_of(asked) == WAITING || HOLD_ENDS_AT_NOTICE ->
+			 !is_alive(p) : is_gone(p))
 }
 
 /* `ok` is false for -ESTALE. */
@@ -179,7 +189,8 @@ inline end_request(p, asked)
 		commit(p, IDLE);
 		if
 		:: ok ->
-			count(seen.holders - (phase_of(asked) == HELD), seen.waiters - (phase_of(asked) == WAITING));
+			count(seen.holders - (phase_of(asked) == HELD),
+			      seen.waiters - (phase_of(asked) == WAITING));
 			apply();
 			break
 		:: else
@@ -200,7 +211,8 @@ inline sweep()
 			is_abandoned(seat, found);
 			if
 			:: ok -> end_request(seat, found)
-			:: !ok && phase_of(found) == WAITING && (!head_status || found < head_status) ->
+			:: !ok && phase_of(found) == WAITING &&
+			   (!head_status || found < head_status) ->
 				head = seat;
 				head_status = found
 			:: else
@@ -365,7 +377,8 @@ inline find_blocker()
 			found = seats[seat].status;
 			is_active(found, theft);
 			if
-			:: ok && rank(found) > rank(head_status) && (phase_of(found) == HELD || found < mine) ->
+			:: ok && rank(found) > rank(head_status) &&
+			   (phase_of(found) == HELD || found < mine) ->
 				head = seat;
 				head_status = found
 			:: else
@@ -479,9 +492,10 @@ inline hold()
 	if
 	:: !truth[me].robbed ->
 		forbid(two_holders, anyone(acts_beside_me));
-		forbid(token_fell, stamp_of(mine) <= (roles[me].shared -> highest_exclusive_token : highest_token));
-		highest_token = (stamp_of(mine) > highest_token -> stamp_of(mine) : highest_token);
-		highest_exclusive_token = (roles[me].shared -> highest_exclusive_token : highest_token)
+		forbid(token_fell, stamp_of(mine) <=
+				   (roles[me].shared -> highest_exclusive_token : highest_token));
+		raise_to(highest_token, stamp_of(mine));
+		raise_to(highest_exclusive_token, (roles[me].shared -> 0 : highest_token))
 	:: else
 	fi;
 	truth[me].acts = true;
@@ -581,7 +595,8 @@ inline stage()
 #define QUITTER(p) WRITER(p); roles[p].gives_up = true
 #define THIEF(p) WRITER(p); roles[p].steals = true
 
-hidden byte two_writers, quitter, thief, second_round, holder_dies, waiter_dies, two_readers, quitter_between_readers, thief_dies, quitter_in_line;
+hidden byte two_writers, quitter, thief, second_round, holder_dies, waiter_dies;
+hidden byte two_readers, quitter_between_readers, thief_dies, quitter_in_line;
 
 inline set_scene()
 {
@@ -602,7 +617,7 @@ inline set_scene()
 	:: thief -> WRITER(0); THIEF(1); mortal = 3
 	/* A helper can resume after the seat has moved on to its next request. */
 	:: second_round -> roles[0].rounds = 2; roles[1].rounds = 2
-	/* Three processes, of which the first holds and the second waits to begin with. */
+	/* Three processes. To begin with the first holds, and one or both of the others wait. */
 	:: else ->
 		coarse = true;
 		staged = 2;

@@ -5,6 +5,9 @@
  * to shared memory. So the search stores one state per access, and none for private work. Memory
  * is sequentially consistent. A loop of a load and a CAS on one word is one step.
  *
+ * Nobody may be left asleep with something to do, except once for each peer halted inside a call,
+ * which is what the backstop is for. Names in capitals that are variables plant bugs.
+ *
  * A model defines BELLS and sleeps_rightly(p), declares its three processes first, gives them the
  * label `halted`, and ends its `init` with rule().
  */
@@ -41,7 +44,7 @@ typedef Process {
 };
 Process process[PROCESSES];
 
-/* Sets of processes: of whom one may be killed, and who may need the backstop once, for which reason. */
+/* Sets of processes: those of whom one may be killed, and those who may need the backstop once. */
 byte mortal, excused, excused_by_stop;
 byte stopped = NOBODY;
 hidden byte each;
@@ -75,11 +78,12 @@ inline wake(p)
 }
 
 #define wake_if(p, test) if :: process[p].asleep && (test) -> wake(p) :: else fi
-#define wake_all(test) d_step { for (each : 0 .. PROCESSES - 1) { wake_if(each, test) }; skip }; skip
+#define wake_all(test) \
+	d_step { for (each : 0 .. PROCESSES - 1) { wake_if(each, test) }; skip }; skip
 
 #define ARMED 1
 #define OWED 2
-/* A bell's count of rounds serves only to spoil older samples, so a claim here spoils them itself. */
+/* A bell counts rounds only to spoil older samples, so here a claim spoils them itself. */
 byte bells[BELLS];
 #define sample_holds(which) (process[me].sample && process[me].sample == bells[which])
 
@@ -98,7 +102,8 @@ inline bell_ring(which)
 	:: bells[which] ->
 		d_step {
 			for (each : 0 .. PROCESSES - 1) {
-				process[each].sample = (process[each].bell == which -> 0 : process[each].sample)
+				process[each].sample =
+					(process[each].bell == which -> 0 : process[each].sample)
 			};
 			process[me].bell = which;
 			process[me].sample = OWED;
@@ -125,7 +130,8 @@ inline sleep(which, whom, fence)
 		process[me].polls_fence = fence;
 		step;
 		if /* life_pass_wake_on() */
-		:: whom != NOBODY && !fence && !is_alive(whom % PROCESSES) && !NOTICE_NOT_PASSED_ON ->
+		:: whom != NOBODY && !fence && !is_alive(whom % PROCESSES) &&
+		   !NOTICE_NOT_PASSED_ON ->
 			wake_all(process[each].peer == whom && !process[each].polls_fence)
 		:: else
 		fi
@@ -133,7 +139,8 @@ inline sleep(which, whom, fence)
 	fi
 }
 
-#define can_run(p) (!process[p].finished && !process[p].asleep && !process[p].held_back && stopped != p)
+#define can_run(p) \
+	(!process[p].finished && !process[p].asleep && !process[p].held_back && stopped != p)
 #define at_rest (!anyone(can_run))
 #define oversleeps(p) (process[p].asleep && is_alive(p) && !sleeps_rightly(p))
 #define watches(p, whom) (process[p].asleep && process[p].peer == whom)

@@ -16,7 +16,8 @@ byte tail, shared_head;
 hidden byte wrong_tail, false_damage;
 hidden byte HEAD_NOT_READ_AGAIN, LAPPED_IS_UNFILLED;
 #define looks_filled(position) \
-	(is_filled(position) && !(LAPPED_IS_UNFILLED && laps[(position) % RING_SIZE] > lap_of(position)))
+	(is_filled(position) && \
+	 !(LAPPED_IS_UNFILLED && laps[(position) % RING_SIZE] > lap_of(position)))
 
 /* A survey raises the head to a tail that it saw, and only then may a sender go a lap past that. */
 active proctype senders()
