@@ -101,9 +101,10 @@ static int join(struct shmbus *bus, const struct bus_path *path)
 	summon_all(&bus->client, &client_root(&bus->client)->polled,
 		   &client_root(&bus->client)->watchers);
 	/* From here the fence keeps shmbus_destroy() away, but not rm. */
-	if (!file_is_at(file, path))
+	rc = file_confirm(file, path);
+	if (rc == -ENOENT)
 		return file_has_moved(path);
-	return tenancy_take(&bus->folder, path, file);
+	return rc < 0 ? rc : tenancy_take(&bus->folder, path, file);
 }
 
 static int try_attach(struct shmbus *bus, const struct bus_path *path,
@@ -123,8 +124,11 @@ static int try_attach(struct shmbus *bus, const struct bus_path *path,
 	if (rc < 0)
 		return rc;
 	rc = file_open(&client->fence, path, O_RDONLY, options->mode);
-	if (rc == -ENOENT || (rc == 0 && !(file_is_at(&client->segment.file, path) &&
-					   file_is_at(&client->fence, path))))
+	if (rc == 0)
+		rc = file_confirm(&client->segment.file, path);
+	if (rc == 0)
+		rc = file_confirm(&client->fence, path);
+	if (rc == -ENOENT)
 		return file_has_moved(path);
 	return rc < 0 || inspect ? rc : join(bus, path);
 }
@@ -183,6 +187,15 @@ int shmbus_open(const char *name, const struct shmbus_options *given, struct shm
 	return rc;
 }
 
+static void close_inherited(struct shmbus *bus)
+{
+	for (size_t i = 0; i < CAA_ARRAY_SIZE(bus->inherited); i++) {
+		if (bus->inherited[i])
+			close(bus->inherited[i]);
+		bus->inherited[i] = 0;
+	}
+}
+
 void bus_detach(struct shmbus *bus)
 {
 	struct client *client = &bus->client;
@@ -192,11 +205,7 @@ void bus_detach(struct shmbus *bus)
 		descriptor_lock(&bus->folder, F_UNLCK, 0, 0);
 		client_leave(client);
 	}
-	for (size_t i = 0; i < CAA_ARRAY_SIZE(bus->inherited); i++) {
-		if (bus->inherited[i])
-			close(bus->inherited[i]);
-		bus->inherited[i] = 0;
-	}
+	close_inherited(bus);
 	descriptor_close(&bus->folder);
 	descriptor_close(&client->fence);
 	descriptor_close(&client->knocker);
@@ -284,6 +293,8 @@ int shmbus_extend_to_children(struct shmbus *bus)
 	}
 	if (rc == 0)
 		store(&bus->client.slot->extended, bus->client.id);
+	else
+		close_inherited(bus);
 	pthread_mutex_unlock(&bus->mutex);
 	return rc;
 }

@@ -6,6 +6,9 @@
 #include <fcntl.h>
 #include <inttypes.h>
 
+/* Tokens have 62 bits. A clock set beyond this, in 2106, must not use them up for good. */
+#define CLOCK_FLOOR_MAX (INT64_C(4300000000) * SECOND)
+
 static const struct pool_shape slot_shape = {
 	.record_size = sizeof(struct client_slot),
 	.first_shift = 6,
@@ -55,9 +58,10 @@ static void reap(struct client_slot *slot, uint64_t state)
 	cas(&slot->state, state, slot_state(slot_state_id(state), SLOT_FREE));
 }
 
+/* True if that cannot be told: a client is alive until it is proved dead. */
 static bool fence_is_held(struct client *self, uint64_t id)
 {
-	return descriptor_range_is_held(&self->fence, (int64_t)id, 1);
+	return descriptor_probe_range(&self->fence, (int64_t)id, 1) != 0;
 }
 
 /* Whether the client that `state` names can no longer act. */
@@ -108,31 +112,45 @@ bool client_is_gone(struct client *self, uint64_t id)
 	return true;
 }
 
+static int probe_fences(struct client *self, uint64_t first_id, int64_t count)
+{
+	int held = descriptor_probe_range(&self->fence, (int64_t)first_id, count);
+
+	return held < 0 ? fail_errno("cannot test the locks on the bus file") : held;
+}
+
 static int reap_if_unfenced(void *context, void *record, uint32_t index)
 {
 	struct client *self = context;
 	struct client_slot *slot = record;
 	uint64_t state = load(&slot->state);
+	int held;
 
 	(void)index;
-	if (slot_state_phase(state) == SLOT_LIVE && !life_has_ended(life_watch(&slot->life)) &&
-	    !fence_is_held(self, slot_state_id(state)))
+	if (slot_state_phase(state) != SLOT_LIVE || life_has_ended(life_watch(&slot->life)))
+		return 0;
+	held = probe_fences(self, slot_state_id(state), 1);
+	if (!held)
 		reap(slot, state);
-	return 0;
+	return MIN(held, 0);
 }
 
 /*
  * After a reboot, or in a copy of the file, mutexes look held that no kernel will ever mark. Such
  * a file has no fence held at all. Whoever finds it so does this before taking a fence of its own,
- * so one fence anywhere shows that it has been done.
+ * so one fence anywhere shows that it has been done. That is why it must not go on in doubt.
  */
 static int reap_if_cold(struct client *self)
 {
-	if (descriptor_range_is_held(&self->fence, 0, 0))
-		return 0;
+	int held = probe_fences(self, 0, 0);
+	int64_t now;
+
+	if (held)
+		return MIN(held, 0);
 	/* Tokens end up in databases that outlive the file; the clock is ahead of them all. */
+	now = clock_read(CLOCK_REALTIME);
 	raise_to(&segment_header(&self->segment)->token_floor,
-		 (uint64_t)MAX(clock_read(CLOCK_REALTIME), 0));
+		 (uint64_t)MIN(MAX(now, 0), CLOCK_FLOOR_MAX));
 	return pool_visit(&self->segment, slots(self), &slot_shape, reap_if_unfenced, self);
 }
 

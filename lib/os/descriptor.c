@@ -96,9 +96,9 @@ int descriptor_lock(const struct descriptor *descriptor, short type, int64_t sta
 	return fcntl(descriptor->fd, F_OFD_SETLK, &range) < 0 ? -errno : 0;
 }
 
-bool descriptor_range_is_held(const struct descriptor *descriptor, int64_t start, int64_t length)
+int descriptor_probe_range(const struct descriptor *descriptor, int64_t start, int64_t length)
 {
 	struct flock range = { .l_type = F_WRLCK, .l_start = start, .l_len = length };
 
-	return fcntl(descriptor->fd, F_OFD_GETLK, &range) < 0 || range.l_type != F_UNLCK;
+	return fcntl(descriptor->fd, F_OFD_GETLK, &range) < 0 ? -errno : range.l_type != F_UNLCK;
 }

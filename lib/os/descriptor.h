@@ -24,7 +24,7 @@ void descriptor_close(struct descriptor *descriptor);
 /* Take F_RDLCK or F_WRLCK, or F_UNLCK, without waiting. A length of 0 runs to the end. */
 int descriptor_lock(const struct descriptor *descriptor, short type, int64_t start, int64_t length);
 
-/* Whether a lock in the range is held through another descriptor. True if that cannot be told. */
-bool descriptor_range_is_held(const struct descriptor *descriptor, int64_t start, int64_t length);
+/* 1 if a lock in the range is held through another descriptor, 0 if none is, or -errno. */
+int descriptor_probe_range(const struct descriptor *descriptor, int64_t start, int64_t length);
 
 #endif

@@ -17,8 +17,11 @@ void error_set_literal(const char *text);
 #define fail_cancelled() fail_literal(-ECANCELED, "the wait was cancelled")
 #define fail_no_memory() fail_literal(-ENOMEM, "out of memory")
 
+/* The system's EAGAIN is a shortage, as of threads; ours would say that there is nothing to get. */
 static inline int negative_errno(int error)
 {
+	if (error == EAGAIN)
+		return -ENOMEM;
 	return error > 0 ? -error : -EIO;
 }
 

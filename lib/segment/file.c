@@ -81,28 +81,35 @@ int file_create(const struct bus_path *path, const struct shmbus_options *option
 	return rc;
 }
 
-bool file_is_at(const struct descriptor *file, const struct bus_path *path)
+int file_confirm(const struct descriptor *file, const struct bus_path *path)
 {
 	struct stat opened, named;
 
-	return fstat(file->fd, &opened) == 0 && lstat(path->full, &named) == 0 &&
-	       opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+	if (fstat(file->fd, &opened) < 0 || lstat(path->full, &named) < 0) {
+		if (errno != ENOENT)
+			return fail_errno("cannot examine %s", path->full);
+	} else if (opened.st_dev == named.st_dev && opened.st_ino == named.st_ino) {
+		return 0;
+	}
+	return fail(-ENOENT, "the bus at %s has just been removed", path->full);
 }
 
 static int remove_unused(const struct descriptor *file, const struct bus_path *path)
 {
-	int rc;
+	int rc = path->given ? segment_check_magic(file->fd, path->full) : 0;
 
-	if (path->given && !segment_has_magic(file->fd))
-		return fail(-EPROTO, "%s is not a bus, so it was left alone", path->full);
+	if (rc < 0)
+		return rc == -EPROTO ? fail(rc, "%s is not a bus, so it was left alone", path->full)
+				     : rc;
 	/* Conflicts with every client's fence, and keeps out those about to take one. */
 	rc = descriptor_lock(file, F_WRLCK, 0, 0);
 	if (rc == -EAGAIN)
 		return fail(-EBUSY, "the bus at %s is in use", path->full);
 	if (rc < 0)
 		return fail_errno("cannot lock %s", path->full);
-	if (!file_is_at(file, path))
-		return fail(-ENOENT, "the bus at %s has just been removed", path->full);
+	rc = file_confirm(file, path);
+	if (rc < 0)
+		return rc;
 	return unlink(path->full) < 0 ? fail_errno("cannot remove %s", path->full) : 0;
 }
 

@@ -13,7 +13,7 @@ int file_open(struct descriptor *file, const struct bus_path *path, int access, 
 /* Returns 0 also if someone else has just created it. */
 int file_create(const struct bus_path *path, const struct shmbus_options *options);
 
-/* Whether the path still leads to the open file. */
-bool file_is_at(const struct descriptor *file, const struct bus_path *path);
+/* -ENOENT unless the path still leads to the open file. */
+int file_confirm(const struct descriptor *file, const struct bus_path *path);
 
 #endif

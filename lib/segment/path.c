@@ -59,10 +59,13 @@ static int place_by_name(const char *name, struct bus_path *path)
 static int place_by_path(const char *name, struct bus_path *path)
 {
 	struct stat link;
+	bool exists = lstat(name, &link) == 0;
 	char *slash;
 
+	if (!exists && errno != ENOENT && errno != ENAMETOOLONG)
+		return fail_errno("cannot examine %s", name);
 	/* The guard against removal must stand in the folder that really holds the file. */
-	if (lstat(name, &link) == 0 && S_ISLNK(link.st_mode)) {
+	if (exists && S_ISLNK(link.st_mode)) {
 		if (!realpath(name, path->folder))
 			return fail_errno("cannot follow the link %s", name);
 	} else if (snprintf(path->folder, sizeof(path->folder), "%s", name) >= PATH_MAX) {

@@ -73,30 +73,36 @@ int segment_format(int fd, uint64_t max_size)
 	return 0;
 }
 
-static bool read_identity(int fd, struct segment_identity *identity)
+static int read_identity(int fd, const char *path, struct segment_identity *identity)
 {
+	ssize_t length;
+
 	*identity = (struct segment_identity){ 0 };
-	return pread(fd, identity, sizeof(*identity), 0) > 0 &&
-	       memcmp(identity->magic, this_build.magic, sizeof(identity->magic)) == 0;
+	length = pread(fd, identity, sizeof(*identity), 0);
+	if (length < 0)
+		return fail_errno("cannot read %s", path);
+	if (memcmp(identity->magic, this_build.magic, sizeof(identity->magic)) != 0)
+		return fail(-EPROTO, "%s is not a bus: %s", path,
+			    length ? "it does not start with the shmbus magic" : "it is empty");
+	return 0;
 }
 
-bool segment_has_magic(int fd)
+int segment_check_magic(int fd, const char *path)
 {
 	struct segment_identity identity;
 
-	return read_identity(fd, &identity);
+	return read_identity(fd, path, &identity);
 }
 
 static int check_identity(int fd, const char *path, struct segment_identity *found)
 {
 	struct stat file;
+	int rc = read_identity(fd, path, found);
 
+	if (rc < 0)
+		return rc;
 	if (fstat(fd, &file) < 0)
 		return fail_errno("cannot examine %s", path);
-	if (!read_identity(fd, found))
-		return fail(-EPROTO, "%s is not a bus: %s", path,
-			    file.st_size ? "it does not start with the shmbus magic"
-					 : "it is empty");
 	if (file.st_size >= (off_t)sizeof(*found) &&
 	    (found->layout != this_build.layout || found->word_bits != this_build.word_bits ||
 	     memcmp(found->platform, this_build.platform, sizeof(found->platform)) != 0))
@@ -153,12 +159,20 @@ void segment_report_stray(uint64_t offset)
 	(void)fail_damaged("it refers to offset %" PRIu64 ", where nothing can be", offset);
 }
 
-bool segment_covers(struct segment *segment, uint64_t end)
+/* Asked in two ways, since to callers a file that seems short is damaged, and its clients gone. */
+static off_t length_of(int fd)
 {
 	struct stat file;
 
-	if (fstat(segment->file.fd, &file) == 0)
-		raise_to(&segment->covered, MIN((uint64_t)file.st_size, segment->max_size));
+	return fstat(fd, &file) == 0 ? file.st_size : lseek(fd, 0, SEEK_END);
+}
+
+bool segment_covers(struct segment *segment, uint64_t end)
+{
+	off_t length = length_of(segment->file.fd);
+
+	if (length > 0)
+		raise_to(&segment->covered, MIN((uint64_t)length, segment->max_size));
 	if (end <= load(&segment->covered))
 		return true;
 	segment_report_stray(end);

@@ -24,7 +24,9 @@ void segment_unmap(struct segment *segment);
 
 /* Give an empty file its header. */
 int segment_format(int fd, uint64_t max_size);
-bool segment_has_magic(int fd);
+
+/* -EPROTO if the file is no bus of any build. */
+int segment_check_magic(int fd, const char *path);
 
 /* Reserve memory for a range before it is touched: a full tmpfs must be an error, not SIGBUS. */
 int segment_back(struct segment *segment, uint64_t offset, uint64_t size);

@@ -17,8 +17,11 @@ static int64_t first_byte(const struct bus_path *path)
 static int check_range(const struct descriptor *folder, const struct bus_path *path, int64_t from,
 		       int64_t to)
 {
-	if (from == to || !descriptor_range_is_held(folder, first_byte(path) + from, to - from))
-		return 0;
+	int held =
+		from < to ? descriptor_probe_range(folder, first_byte(path) + from, to - from) : 0;
+
+	if (held <= 0)
+		return held < 0 ? fail_errno("cannot test the locks on %s", path->folder) : 0;
 	return fail(-ESTALE,
 		    "%s was removed or replaced while in use (by rm, or systemd's RemoveIPC?); "
 		    "stop the processes that still use it, then try again",
