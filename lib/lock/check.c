@@ -3,16 +3,12 @@
 #include "lock/snapshot.h"
 #include "lock/table.h"
 
-#include <stdlib.h>
-
 static int check_entry(struct client *self, const struct name_place *place, const char *name)
 {
 	struct lock_view lock = { self, place->entry };
 	struct seat_walk walk = lock_seats(lock);
 	uint64_t newest = load(&lock.entry->stolen_at);
-	struct snapshot snapshot = { 0 };
 	struct lock_seat *seat;
-	int rc;
 
 	for_each_seat(seat, walk) {
 		uint64_t stamp = status_stamp(load(&seat->status));
@@ -21,9 +17,7 @@ static int check_entry(struct client *self, const struct name_place *place, cons
 	}
 	if (newest > lock_peek(lock).stamp || lock_peek(lock).stamp >= LOCK_STAMP_MAX)
 		return fail_damaged("the tokens of lock \"%s\" would not rise", name);
-	rc = snapshot_take(lock, name, &snapshot);
-	free(snapshot.requests);
-	return rc;
+	return snapshot_check(lock, name);
 }
 
 void lock_check(struct client *self, struct checker *checker)

@@ -35,19 +35,20 @@ static bool read_request(struct lock_view lock, struct lock_state state, struct 
 	       lock_is_active(lock, state, request->status);
 }
 
-static int try_snapshot(struct lock_view lock, struct snapshot *snapshot)
+static int try_snapshot(struct lock_view lock, struct snapshot *snapshot, bool keep)
 {
 	struct lock_state state = lock_peek(lock);
 	size_t expected = (size_t)state.holders + state.waiters, holders = 0;
+	size_t room = keep ? expected : 0;
 	struct seat_walk walk = lock_seats(lock);
 	bool modes_agree = !state.exclusive || state.holders <= 1;
 	struct lock_seat *seat;
 	struct seen_request request;
 
 	free(snapshot->requests);
-	*snapshot = (struct snapshot){ expected ? calloc(expected, sizeof(request)) : NULL, 0,
-				       state.stamp };
-	if (expected && !snapshot->requests)
+	*snapshot =
+		(struct snapshot){ room ? calloc(room, sizeof(request)) : NULL, 0, state.stamp };
+	if (room && !snapshot->requests)
 		return fail_no_memory();
 	for_each_seat(seat, walk) {
 		if (!read_request(lock, state, seat, &request))
@@ -56,7 +57,7 @@ static int try_snapshot(struct lock_view lock, struct snapshot *snapshot)
 			holders++;
 			modes_agree &= (request.wish & WISH_EXCLUSIVE) == state.exclusive;
 		}
-		if (snapshot->count++ < expected)
+		if (snapshot->count++ < room)
 			snapshot->requests[snapshot->count - 1] = request;
 	}
 	if (walk.error)
@@ -66,16 +67,28 @@ static int try_snapshot(struct lock_view lock, struct snapshot *snapshot)
 	return lock_peek(lock).stamp == state.stamp ? -EBADMSG : -EAGAIN;
 }
 
-int snapshot_take(struct lock_view lock, const char *name, struct snapshot *snapshot)
+static int take(struct lock_view lock, const char *name, struct snapshot *snapshot, bool keep)
 {
 	struct deadline deadline = { .timeout = PATIENCE };
 	int rc;
 
-	while ((rc = try_snapshot(lock, snapshot)) == -EAGAIN)
+	while ((rc = try_snapshot(lock, snapshot, keep)) == -EAGAIN)
 		if (deadline_passed(&deadline))
 			return fail(rc, "lock \"%s\" changes too fast to be seen", name);
 	if (rc == -EBADMSG)
 		return fail_damaged("the requests for lock \"%s\" do not match its state", name);
+	return rc;
+}
+
+int snapshot_check(struct lock_view lock, const char *name)
+{
+	return take(lock, name, &(struct snapshot){ 0 }, false);
+}
+
+int snapshot_take(struct lock_view lock, const char *name, struct snapshot *snapshot)
+{
+	int rc = take(lock, name, snapshot, true);
+
 	if (rc == 0 && snapshot->count)
 		qsort(snapshot->requests, snapshot->count, sizeof(struct seen_request),
 		      holders_then_queue);

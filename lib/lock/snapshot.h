@@ -20,4 +20,7 @@ struct snapshot {
 /* The caller zeroes it first, and frees snapshot->requests, also after an error. */
 int snapshot_take(struct lock_view lock, const char *name, struct snapshot *snapshot);
 
+/* The same verdict without the requests, and so without a need for memory. */
+int snapshot_check(struct lock_view lock, const char *name);
+
 #endif
