@@ -16,12 +16,6 @@
 enum { FIELD_STATE = 3, FIELD_FLAGS = 9, FIELD_THREADS = 20, FIELD_START_TIME = 22 };
 #define PF_EXITING 0x4
 
-/* Of a process's main thread, which stays as a zombie until the others have ended. */
-struct status {
-	char state;
-	uint64_t fields[FIELD_START_TIME + 1];
-};
-
 struct process process_self(void)
 {
 	struct process self = { .seen_at = clock_read(CLOCK_BOOTTIME), .pid = getpid() };
@@ -37,10 +31,33 @@ bool process_is_visible(const struct process *self, const struct process *other)
 	return self->pid_namespace && self->pid_namespace == other->pid_namespace;
 }
 
-static bool read_status(const struct process *self, const struct process *other,
-			struct status *status)
+bool process_parse_status(const char *text, struct process_status *status)
 {
-	char path[32], text[1024], *field;
+	uint64_t fields[FIELD_START_TIME + 1];
+	const char *field = strrchr(text, ')'); /* the command name before it may hold anything */
+
+	if (!field || field[1] != ' ' || !field[2])
+		return false;
+	status->state = field[2];
+	field += strlen(") S");
+	for (int i = FIELD_STATE + 1; i <= FIELD_START_TIME; i++) {
+		char *end;
+
+		fields[i] = strtoull(field, &end, 10);
+		if (*end != ' ' || end == field)
+			return false;
+		field = end;
+	}
+	status->flags = fields[FIELD_FLAGS];
+	status->threads = fields[FIELD_THREADS];
+	status->start_ticks = fields[FIELD_START_TIME];
+	return true;
+}
+
+static bool read_status(const struct process *self, const struct process *other,
+			struct process_status *status)
+{
+	char path[32], text[1024];
 	ssize_t length;
 	int fd;
 
@@ -53,30 +70,23 @@ static bool read_status(const struct process *self, const struct process *other,
 	length = read(fd, text, sizeof(text) - 1);
 	close(fd);
 	text[MAX(length, 0)] = '\0';
-	field = strrchr(text, ')'); /* the command name before it may hold anything */
-	if (!field || strlen(field) < strlen(") S"))
-		return false;
-	status->state = field[2];
-	field += strlen(") S");
-	for (int i = FIELD_STATE + 1; i <= FIELD_START_TIME; i++)
-		status->fields[i] = strtoull(field, &field, 10);
-	return (int64_t)status->fields[FIELD_START_TIME] <=
-	       other->seen_at / (SECOND / sysconf(_SC_CLK_TCK));
+	return process_parse_status(text, status) &&
+	       (int64_t)status->start_ticks <= other->seen_at / (SECOND / sysconf(_SC_CLK_TCK));
 }
 
 bool process_is_exiting(const struct process *self, const struct process *other)
 {
-	struct status status;
+	struct process_status status;
 
-	if (!read_status(self, other, &status) || !(status.fields[FIELD_FLAGS] & PF_EXITING))
+	if (!read_status(self, other, &status) || !(status.flags & PF_EXITING))
 		return false;
 	/* A thread closes its files before it becomes a zombie or leaves the count. */
-	return !strchr("ZX", status.state) || status.fields[FIELD_THREADS] > 1;
+	return !strchr("ZX", status.state) || status.threads > 1;
 }
 
 bool process_is_stopped(const struct process *self, const struct process *other)
 {
-	struct status status;
+	struct process_status status;
 
 	return read_status(self, other, &status) && strchr("Tt", status.state);
 }

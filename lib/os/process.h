@@ -15,6 +15,17 @@ struct process {
 	int32_t padding;
 };
 
+/* Of a process's main thread, which stays as a zombie until the others have ended. */
+struct process_status {
+	char state;
+	uint64_t flags;
+	uint64_t threads;
+	uint64_t start_ticks;
+};
+
+/* From the text of /proc/PID/stat. False if a field is missing. */
+bool process_parse_status(const char *text, struct process_status *status);
+
 struct process process_self(void);
 
 /* Whether both are in one PID namespace. */
