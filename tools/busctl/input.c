@@ -56,12 +56,21 @@ static bool is_utf16(const guint8 *bytes, size_t size)
 			     (memcmp(bytes, "\xfe\xff", 2) == 0 && !bytes[2] && bytes[3]));
 }
 
+/* In UTF-16 an empty first line has one more byte, which may come in a read of its own. */
+static bool may_yet_be_utf16(const struct input *input)
+{
+	return !input->line && pending(input) == 3 &&
+	       memcmp(input->buffer->data, "\xff\xfe\n", 3) == 0;
+}
+
 bool input_line(struct input *input, struct shmbus_payload *line)
 {
 	const guint8 *start, *newline = NULL;
 	size_t searched = 0, size;
 
 	do {
+		if (may_yet_be_utf16(input) && !input->ended)
+			read_more(input);
 		if (pending(input) > searched)
 			newline = memchr(input->buffer->data + input->consumed + searched, '\n',
 					 pending(input) - searched);
