@@ -22,7 +22,8 @@ function(add_test_program name library)
   target_link_libraries(${name} PRIVATE test_support ${library})
 endfunction()
 
-add_test_program(shmbus-tests shmbus */*_test.c)
+# The private headers are for the tests that damage a bus.
+add_test_program(shmbus-tests "shmbus;shmbus_private" */*_test.c)
 add_test_program(shmbus-chaos shmbus chaos/*.c)
 add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 

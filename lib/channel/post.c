@@ -47,6 +47,8 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 			return client_missing(channel->ring.self, channel->recipient);
 		position = MAX(sender->next, channel->receiver.cursor);
 		if (unlikely(position >= sender->limit)) {
+			/* Or a damaged ring could keep giving a limit below the cursor. */
+			sender->next = position;
 			rc = pressure_await_entry(channel, patience);
 		} else {
 			union tag tag = { .kind = kind, .lap = lap_of(position) };
@@ -224,7 +226,7 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 	rc = measure_batch(messages, count, &size);
 	if (rc == 0)
 		rc = find_room(channel, size, &patience, &room);
-	if (rc < 0)
+	if (rc != 0)
 		return rc;
 	next = room.data;
 	for (const struct shmbus_payload *message = messages; message < messages + count;

@@ -6,6 +6,8 @@
 #include <sys/param.h>
 
 #define FIRST_BACKED (4 * KIB / sizeof(struct pair))
+/* Centuries of posts, and far enough from the end that no sum of positions wraps. */
+#define POSITION_MAX (UINT64_MAX / 2)
 
 static int renew(struct client *self, void *entry)
 {
@@ -93,6 +95,8 @@ int ring_tail(const struct ring *ring, uint64_t known, uint64_t *tail)
 	/* Everything below `low` is filled, and `high` has been seen unfilled. */
 	uint64_t low = MAX(known, head), high = low;
 
+	if (low > POSITION_MAX)
+		return fail_damaged("a channel has had more posts than it could have");
 	for (uint64_t step = 1; ring_is_filled(ring, high); step *= 2) {
 		if (high - head >= RING_SIZE) {
 			if (load(&ring->shared->head) == head)

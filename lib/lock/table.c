@@ -30,8 +30,9 @@ static bool seat_is_clear(struct client *self, void *entry, struct seat *seat)
 	const word *status = &((struct lock_seat *)seat)->status;
 	struct lock_state state;
 
+	/* No seat would ever be clear. The taker finds the damage when it reads the lock itself. */
 	if (lock_read(lock, &state) < 0)
-		return false;
+		return true;
 	if (lock_is_active(lock, state, load(status)) &&
 	    (queue_settle(lock) < 0 || lock_read(lock, &state) < 0))
 		return false;

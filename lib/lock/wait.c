@@ -45,6 +45,24 @@ static void await_fence(struct wait *wait, uint64_t dying, struct watch bell)
 	wait->fence_poll = MIN(wait->fence_poll * 2, FENCE_POLL_MAX);
 }
 
+/*
+ * A lock that settling leaves at `stamp` has someone in the waiter's way, or the waiter would spin.
+ * That one may have died since, but then settling again clears it away.
+ */
+static int check_progress(struct lock_view lock, uint64_t stamp, const struct blocker *blocker)
+{
+	int rc = 0;
+
+	if (blocker->seat) {
+		if (!queue_is_abandoned(lock.self, blocker->client, blocker->status))
+			return 0;
+		rc = queue_settle(lock);
+	}
+	if (rc == 0 && lock_peek(lock).stamp == stamp)
+		return fail_damaged("a lock's requests do not match its state");
+	return rc;
+}
+
 int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
 {
 	uint64_t stamp = lock_peek(lock->view).stamp;
@@ -56,13 +74,12 @@ int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker 
 					wants_exclusive(lock->seat), blocker);
 	if (rc < 0 || load(&lock->seat->status) != status)
 		return rc;
-	if (!blocker->seat && lock_peek(lock->view).stamp == stamp)
-		return fail_damaged("a lock counts a holder that it does not have");
+	rc = check_progress(lock->view, stamp, blocker);
 	if (blocker->seat) {
 		store32(&lock->seat->blocker, (uint32_t)lock_seat_line(lock->view, blocker->seat));
 		full_fence(); /* wake:A, in queue.c */
 	}
-	return 0;
+	return rc;
 }
 
 bool wait_is_blocked(struct shmbus_lock *lock, uint64_t status, const struct blocker *blocker)
