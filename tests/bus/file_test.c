@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <grp.h>
+#include <linux/seccomp.h>
 #include <sys/stat.h>
 
 SUITE(file);
@@ -143,6 +144,41 @@ TEST(file, removing_it_under_a_holder_founds_no_second_bus)
 	must_fail(shmbus_open(NULL, NULL, &bus), ESTALE, "removed or replaced while in use");
 	kill_child(holder);
 	cr_assert_gt(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).token, token);
+}
+
+static void lead_for_ever(void *unused)
+{
+	struct shmbus_election *election = open_election(open_bus(), "service");
+
+	(void)unused;
+	must_succeed(shmbus_campaign(election, 0, NULL));
+	must_succeed(shmbus_announce(election, "first", 5));
+	say(0);
+	stay();
+}
+
+TEST(file, removing_it_under_a_leader_lets_no_newcomer_lead)
+{
+	hear(spawn(lead_for_ever, NULL));
+	must_succeed(unlink(bus_file()));
+	expect_run("busctl elect service -- echo leading", 69, "",
+		   "removed or replaced while in use");
+	cr_assert_neq(access(bus_file(), F_OK), 0);
+}
+
+/* As fs.protected_regular does for another user's file in /dev/shm. */
+static void open_where_o_creat_is_refused(void *unused)
+{
+	(void)unused;
+	forbid_open_flags(O_CREAT, SECCOMP_RET_ERRNO | EACCES);
+	must(open(bus_file(), O_RDWR | O_CREAT, 0600) < 0);
+	say(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).previous);
+}
+
+TEST(file, an_existing_one_is_opened_without_o_creat)
+{
+	make_bus();
+	cr_assert_eq(hear(spawn(open_where_o_creat_is_refused, NULL)), SHMBUS_PREVIOUS_RELEASED);
 }
 
 TEST(file, a_copy_taken_while_locks_were_held_has_them_free)

@@ -1,7 +1,9 @@
 /* Creating, finding and removing a bus. */
 #include "test.h"
 
+#include <linux/seccomp.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 
 SUITE(opening);
 
@@ -120,6 +122,26 @@ TEST(opening, only_destroy_removes_a_bus_and_only_an_unused_one)
 	must_succeed(access(bus_file(), F_OK));
 	must_succeed(shmbus_destroy(NULL));
 	cr_assert_neq(access(bus_file(), F_OK), 0);
+}
+
+/* The thread is the last thing that an open needs, so it has the most to undo. */
+static void open_with_no_thread_to_be_had(void *unused)
+{
+	struct shmbus *bus;
+
+	(void)unused;
+	forbid_system_call(SYS_clone3, SECCOMP_RET_ERRNO | EAGAIN);
+	forbid_system_call(SYS_clone, SECCOMP_RET_ERRNO | EAGAIN);
+	must_fail(shmbus_open(NULL, NULL, &bus), ENOMEM, "cannot start the thread");
+}
+
+TEST(opening, a_failed_one_removes_no_bus)
+{
+	acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE);
+	close_all();
+	cr_assert_eq(await_exit(spawn(open_with_no_thread_to_be_had, NULL)), 0);
+	cr_assert_eq(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).previous,
+		     SHMBUS_PREVIOUS_RELEASED);
 }
 
 static void destroy_for_ever(void *removed)

@@ -66,6 +66,33 @@ TEST(process, a_dead_holders_children_do_not_keep_its_lock)
 	close(ends[1]);
 }
 
+static void lead_and_breed(void *pipe_ends)
+{
+	struct shmbus_election *election = open_election(open_bus(), "service");
+
+	must_succeed(shmbus_campaign(election, 0, NULL));
+	must_succeed(shmbus_announce(election, "first", 5));
+	hold_and_breed(pipe_ends);
+}
+
+TEST(process, a_dead_leaders_children_do_not_delay_the_handover)
+{
+	struct shmbus_leader leader;
+	struct shmbus_grant grant;
+	struct child *first;
+	struct shmbus *bus;
+	int ends[2];
+
+	must_succeed(pipe(ends));
+	hear(first = spawn(lead_and_breed, ends));
+	bus = open_bus();
+	must_succeed(shmbus_leader_get(bus, "service", &leader));
+	kill_child(first);
+	must_succeed(shmbus_campaign(open_election(bus, "service"), PATIENCE, &grant));
+	cr_assert(grant.previous == SHMBUS_PREVIOUS_DIED && grant.token > leader.token);
+	close(ends[1]);
+}
+
 static void *become_sleep(void *unused)
 {
 	execlp("sleep", "sleep", "100", NULL);

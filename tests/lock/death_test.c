@@ -151,9 +151,12 @@ static void lock_in_container(void *unused)
 	await_cue();
 	bus = open_bus();
 	channel = open_channel(bus, "news", 0);
+	must_succeed(shmbus_channel_watch(open_channel(bus, "polled", 0), NULL));
+	must(shmbus_event_fd(bus) >= 0);
 	must(getpid() == 1);
 	say(acquire(open_lock(bus, "l"), SHMBUS_EXCLUSIVE).previous);
 	say((int64_t)receive(channel).size);
+	say((int64_t)poll_event(bus, SHMBUS_EVENT_MESSAGE).message.size);
 	stay();
 }
 
@@ -183,8 +186,11 @@ TEST(death, containers_with_equal_pids_do_not_mistake_each_other)
 	cr_assert_str_eq(lock_picture(bus, "l"), "Xx");
 	post_text(open_channel(bus, "news", SHMBUS_POST_ONLY), "hello");
 	cr_assert_eq(hear(holder), 5);
+	post_text(open_channel(bus, "polled", SHMBUS_POST_ONLY), "hi");
+	cr_assert_eq(hear(holder), 2);
 	cr_assert_not(has_spoken(heir));
 	must_succeed(kill(holder_init, SIGKILL));
 	cr_assert_eq(hear(heir), SHMBUS_PREVIOUS_DIED);
 	cr_assert_eq(hear(heir), 5);
+	cr_assert_eq(hear(heir), 2);
 }

@@ -64,7 +64,6 @@ void *shared_memory(size_t size)
 	return memory;
 }
 
-/* A sanitizer's own locks are not safe across fork(), and a thread that is starting takes them. */
 static bool other_threads_sleep(void)
 {
 	g_autoptr(GDir) tasks = g_dir_open("/proc/self/task", 0, NULL);
@@ -81,6 +80,11 @@ static bool other_threads_sleep(void)
 	return true;
 }
 
+void await_other_threads_asleep(void)
+{
+	EVENTUALLY(other_threads_sleep());
+}
+
 struct child *spawn(void (*body)(void *argument), void *argument)
 {
 	struct child *child = &children[child_count];
@@ -88,7 +92,9 @@ struct child *spawn(void (*body)(void *argument), void *argument)
 
 	must(child_count < CHILDREN_MAX);
 	must_succeed(socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends));
-	EVENTUALLY(other_threads_sleep());
+	/* A sanitizer's locks are not safe across fork(), and a thread that is starting takes them.
+	 */
+	await_other_threads_asleep();
 	*child = (struct child){ fork(), ends[0] };
 	must(child->pid >= 0);
 	if (child->pid == 0) {
@@ -195,6 +201,27 @@ void await_futex_sleep(pid_t thread)
 	EVENTUALLY(sleeps_on_futex(thread));
 }
 
+static void install_filter(struct sock_filter *rules, unsigned short count)
+{
+	must_succeed(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
+	must_succeed(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
+			     &(struct sock_fprog){ count, rules }));
+}
+
+void forbid_open_flags(unsigned flags, unsigned result)
+{
+	struct sock_filter rules[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_openat, 0, 3),
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[2])),
+		BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, flags, 0, 1),
+		BPF_STMT(BPF_RET | BPF_K, result),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	install_filter(rules, G_N_ELEMENTS(rules));
+}
+
 void forbid_system_call(long number, unsigned result)
 {
 	struct sock_filter rules[] = {
@@ -204,9 +231,7 @@ void forbid_system_call(long number, unsigned result)
 		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
 	};
 
-	must_succeed(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0));
-	must_succeed(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC,
-			     &(struct sock_fprog){ G_N_ELEMENTS(rules), rules }));
+	install_filter(rules, G_N_ELEMENTS(rules));
 }
 
 void kill_all_children(void)

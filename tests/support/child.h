@@ -60,9 +60,13 @@ int await_exit(struct child *child);
 
 /* Wait until a thread or process sleeps in a futex call. */
 void await_futex_sleep(pid_t thread);
+void await_other_threads_asleep(void);
 
 /* In a child: from now on a system call gives this SECCOMP_RET_ result, on every thread. */
 void forbid_system_call(long number, unsigned result);
+
+/* The same for an open() with any of these flags. */
+void forbid_open_flags(unsigned flags, unsigned result);
 
 void kill_all_children(void);
 
