@@ -31,4 +31,7 @@ add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 # These trace processes, which the sanitizers do not allow.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHMBUS_SANITIZE)
   add_test_program(shmbus-sweep shmbus halt/*.c)
+  # It counts seats, which takes the library's private functions.
+  add_test_program(shmbus-failures "shmbus_objects;shmbus_private" failure/*.c halt/tracer.c)
+  target_include_directories(shmbus-failures PRIVATE halt)
 endif()
