@@ -28,6 +28,8 @@ add_test_program(shmbus-slow shmbus slow/*.c)
 add_test_program(shmbus-chaos shmbus chaos/*.c)
 add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 
+add_subdirectory(fuzz)
+
 # These trace processes, which the sanitizers do not allow.
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHMBUS_SANITIZE)
   add_test_program(shmbus-sweep shmbus halt/*.c)
