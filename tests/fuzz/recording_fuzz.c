@@ -17,6 +17,15 @@ static void check_round_trip(const void *data, size_t size)
 	free(line);
 }
 
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	(void)argc;
+	(void)argv;
+	/* Jansson's random seed would make each run take another course. */
+	json_object_seed(1);
+	return 0;
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GBytes) payload = NULL;

@@ -2,6 +2,7 @@
 
 #include "damage.h"
 #include "feature.h"
+#include "segment/header.h"
 #include "segment/path.h"
 
 #include <fcntl.h>
@@ -11,7 +12,7 @@
 #include <unistd.h>
 
 /* It bounds the memory that a damaged count can ask for. */
-#define MAX_SIZE (UINT64_C(64) << 20)
+#define MAX_SIZE (64 * MIB)
 
 struct extent {
 	uint64_t offset;
@@ -31,11 +32,10 @@ uint64_t seed_client(enum role role)
 static _Noreturn void play(enum role role, int to_parent)
 {
 	static const struct feature *const features[] = { FEATURES };
-	struct shmbus_options options = { .size = sizeof(options), .max_size = MAX_SIZE };
 	struct shmbus *bus;
 
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
-	require(shmbus_open(NULL, &options, &bus) == 0);
+	require(shmbus_open(NULL, NULL, &bus) == 0);
 	clients[role] = shmbus_client_id(bus);
 	for (size_t i = 0; i < G_N_ELEMENTS(features); i++)
 		if (features[i]->populate)
@@ -75,6 +75,22 @@ static void keep_extent(void *unused, uint64_t offset, GBytes *bytes)
 	g_array_append_val(extents, extent);
 }
 
+/* With a fixed hash, names land in the same places each time, and so does an input's damage. */
+static int create(void)
+{
+	struct shmbus_options options = { .size = sizeof(options), .max_size = MAX_SIZE };
+	const uint64_t hash_seed = 1;
+	struct shmbus *bus;
+	int fd;
+
+	require(shmbus_open(NULL, &options, &bus) == 0);
+	shmbus_close(bus);
+	fd = open(path.full, O_RDWR);
+	require(pwrite(fd, &hash_seed, sizeof(hash_seed),
+		       offsetof(struct segment_identity, hash_seed)) > 0);
+	return fd;
+}
+
 void seed_make(void)
 {
 	pid_t pids[ROLES];
@@ -82,10 +98,10 @@ void seed_make(void)
 
 	/* Never a bus of the user's. */
 	require(getenv("SHMBUS_DIR") && unsetenv("SHMBUS") == 0 && path_resolve(NULL, &path) == 0);
+	fd = create();
 	for (enum role role = 0; role < ROLES; role++)
 		pids[role] = cast(role);
 	dismiss(pids[ROLE_DEAD]);
-	fd = open(path.full, O_RDONLY);
 	length = lseek(fd, 0, SEEK_END);
 	extents = g_array_new(false, false, sizeof(struct extent));
 	for_each_extent(fd, keep_extent, NULL);

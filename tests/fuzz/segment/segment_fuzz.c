@@ -159,19 +159,28 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	return 0;
 }
 
+static size_t add_edits(uint8_t *data, size_t size, size_t room, unsigned seed)
+{
+	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
+	size_t wanted = MAX(size, offsetof(struct plan, edits)) +
+			sizeof(struct edit) * (size_t)g_rand_int_range(random, 1, EDITS_MAX + 1);
+
+	for (; size < MIN(wanted, room); size++)
+		data[size] = (uint8_t)g_rand_int(random);
+	return size;
+}
+
 /* A run takes milliseconds, too long to wait for single bytes to add up to whole new edits. */
 size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned seed)
 {
-	g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-	size_t room = MIN(max_size, sizeof(plan)), kept = 0, wanted;
+	static unsigned count;
+	size_t room = MIN(max_size, sizeof(plan));
 
+	/* Coverage varies with the timing of threads, so inputs that are to repeat must ignore it.
+	 */
+	if (getenv("SHMBUS_FUZZ_REPEATABLE"))
+		return add_edits(data, 0, room, count++);
 	if (seed % 4 == 0)
 		return LLVMFuzzerMutate(data, size, room);
-	if (seed % 4 == 1)
-		kept = MIN(size, room);
-	wanted = kept + offsetof(struct plan, edits) +
-		 sizeof(struct edit) * (size_t)g_rand_int_range(random, 1, EDITS_MAX + 1);
-	for (size = kept; size < MIN(wanted, room); size++)
-		data[size] = (uint8_t)g_rand_int(random);
-	return size;
+	return add_edits(data, seed % 4 == 1 ? MIN(size, room) : 0, room, seed);
 }
