@@ -23,9 +23,10 @@ static void present(const char *name, void (*visit)(void *, const struct shmbus_
 	struct stat file;
 	int rc;
 
-	if (path_resolve(name, &path) < 0 || lstat(path.full, &file) < 0)
+	if (path_resolve(name, &path) < 0)
 		return;
-	info.bytes = (uint64_t)file.st_blocks * S_BLKSIZE;
+	if (lstat(path.full, &file) == 0)
+		info.bytes = (uint64_t)file.st_blocks * S_BLKSIZE;
 	rc = shmbus_open(name, &options, &bus);
 	if (rc < 0)
 		info.problem = shmbus_last_error();

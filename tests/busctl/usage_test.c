@@ -33,6 +33,7 @@ TEST(usage, a_mistake_is_named)
 	expect_run("busctl post news hello --lines", 64, "", "takes no MESSAGE");
 	expect_run("busctl listen news --timeout 5s", 64, "", "\"5s\" is not a number of seconds");
 	expect_run("busctl listen news --count -1", 64, "", "\"-1\" is not a whole number");
+	expect_run("busctl listen news --count $'\\v-1'", 64, "", "is not a whole number");
 	expect_run("busctl listen news --colour", 64, "", "--colour");
 	expect_run("busctl send bob hello", 64, "", "\"bob\" is not a whole number");
 	expect_run("busctl locks other", 64, "", "--bus");

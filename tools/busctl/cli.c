@@ -108,7 +108,8 @@ uint64_t parse_number(struct argp_state *state, const char *text, unsigned base,
 {
 	guint64 number;
 
-	if (g_ascii_string_to_unsigned(text, base, 0, max, &number, NULL))
+	/* GLib skips a leading vertical tab, and then takes a sign. */
+	if (g_ascii_isdigit(*text) && g_ascii_string_to_unsigned(text, base, 0, max, &number, NULL))
 		return number;
 	if (base == 8)
 		usage_error(state, "\"%s\" is not an octal number up to %#" PRIo64, text, max);
