@@ -39,7 +39,7 @@ static int copy_next(struct shmbus_channel *channel, struct set_aside **item, st
 	}
 	if (post->large && !read_pin(channel, post, PIN_COPYING))
 		return -EOVERFLOW;
-	memcpy((*item)->data, post->data, post->size);
+	copy_unstable((*item)->data, post->data, post->size);
 	if (post->large)
 		read_unpin(channel, PIN_COPYING);
 	else if (!read_is_inline(channel, post) && !read_is_intact(channel, post))

@@ -9,7 +9,7 @@
 void channel_wake_senders(struct channel_seat *seat)
 {
 	store(&seat->wake_at, NO_POSITION);
-	full_fence();
+	full_fence(); /* bell:B */
 	bell_ring(&seat->seat.bell);
 }
 

@@ -139,7 +139,7 @@ void channel_wake_senders(struct channel_seat *seat);
 static inline void channel_move_cursor(struct shmbus_channel *channel, uint64_t position)
 {
 	channel->receiver.cursor = position;
-	store(&channel->seat->cursor, position);
+	store(&channel->seat->cursor, position); /* pass:A */
 	if (unlikely(position >= load(&channel->seat->wake_at)))
 		channel_wake_senders(channel->seat);
 }

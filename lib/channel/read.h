@@ -24,7 +24,7 @@ static ALWAYS_INLINE int read_peek(struct shmbus_channel *channel, struct post *
 		echoes_pop(&receiver->echoes);
 		channel_move_cursor(channel, receiver->cursor + 1);
 	}
-	entry = pair_load(ring_entry(&channel->ring, receiver->cursor)); /* fetch:A */
+	entry = pair_load(ring_entry(&channel->ring, receiver->cursor)); /* publish:B */
 	tag.bits = entry.version;
 	if (unlikely(tag.lap != lap_of(receiver->cursor)))
 		return tag.lap == lap_of(receiver->cursor) - 1 ? -EAGAIN : -EOVERFLOW;

@@ -84,7 +84,7 @@ static ALWAYS_INLINE bool secure(struct shmbus_channel *channel, struct post *po
 		receiver->unfinished = true;
 		return receiver->pinned;
 	}
-	post->data = memcpy(receiver->buffer, post->data, post->size);
+	post->data = copy_unstable(receiver->buffer, post->data, post->size);
 	return read_is_intact(channel, post);
 }
 

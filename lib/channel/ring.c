@@ -85,7 +85,7 @@ bool ring_is_filled(const struct ring *ring, uint64_t position)
 
 	if (backed < RING_SIZE && position >= backed)
 		return false;
-	tag.bits = load(&ring_entry(ring, position)->version); /* fetch:A */
+	tag.bits = load(&ring_entry(ring, position)->version); /* publish:B */
 	return (int32_t)((uint32_t)tag.lap - lap_of(position)) >= 0;
 }
 
@@ -150,7 +150,8 @@ int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey)
 	*survey = (struct survey){ .tail = tail, .slowest = tail };
 	oldest = tail;
 	for_each_seat(seat, walk) {
-		uint64_t listener = load(&seat->listener), cursor = load(&seat->cursor);
+		uint64_t listener = load(&seat->listener);
+		uint64_t cursor = load(&seat->cursor); /* pass:B */
 		bool lossy = listener_is_lossy(listener);
 
 		/* The maker of an inbox can die with a listener set that is not the seat's owner.

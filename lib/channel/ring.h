@@ -14,12 +14,14 @@
  *   tail <= cursor + RING_SIZE and released <= cursor for a lossless listener, unless overrun
  *
  * Ordering pairs:
- *   publish:A  the CAS on an entry          fetch:A  loading its tag
+ *   publish:A  the CAS on an entry          publish:B  loading its tag
  *              Whoever sees the tag sees the payload.
  *   join:A     a new listener's fence       join:B   a survey reads the tail, then the seats
  *              The survey sees the listener, or the listener starts at that tail or later.
  *   reuse:A    raising `released`           reuse:B  loading it after a copy, or after pinning
  *              A listener notices a payload that may have been reused, or its pin is seen.
+ *   pass:A     storing a cursor             pass:B   a survey loading it
+ *              The listener has finished copying whatever lies before it.
  */
 #ifndef CHANNEL_RING_H
 #define CHANNEL_RING_H

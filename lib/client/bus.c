@@ -97,7 +97,7 @@ static int join(struct shmbus *bus, const struct bus_path *path)
 
 	if (rc < 0)
 		return rc;
-	full_fence();
+	full_fence(); /* summons:B */
 	summon_all(&bus->client, &client_root(&bus->client)->polled,
 		   &client_root(&bus->client)->watchers);
 	/* From here the fence keeps shmbus_destroy() away, but not rm. */
@@ -263,7 +263,7 @@ int bus_make_part(struct shmbus *bus, enum bus_part_name name, bus_make_fn *make
 	if (!*part) {
 		rc = make(bus, part);
 		if (rc == 0)
-			cas(&bus->parts[name], 0, (uintptr_t)*part);
+			cas(&bus->parts[name], 0, (uintptr_t)*part); /* part:A */
 	}
 	pthread_mutex_unlock(&bus->mutex);
 	return rc;

@@ -31,7 +31,9 @@ struct shmbus {
 	struct cds_list_head link;
 	/* Pointers to a struct bus_part, set under the mutex. */
 	word parts[PART_COUNT];
-	/* What the cancel calls touch for the loop, since they may come before it or after it. */
+	/* What the cancel calls touch for the loop, since they may come before it or after it.
+	 * part:A (the CAS that sets a part) pairs with part:B (setting events_cancelled, then
+	 * loading the part): the new loop sees the cancel, or the cancel sees the loop. */
 	word32 nudges;
 	word32 events_cancelled;
 };

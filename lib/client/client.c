@@ -173,7 +173,7 @@ static int take_slot(void *context, void *record, uint32_t index)
 		return fail(-EBUSY, "another process is in the middle of destroying the bus");
 	if (rc < 0)
 		return fail_errno("cannot lock the bus file");
-	if (!cas(&slot->state, state, slot_state(id, SLOT_JOINING))) {
+	if (!cas(&slot->state, state, slot_state(id, SLOT_JOINING))) { /* retake:A */
 		descriptor_lock(&self->fence, F_UNLCK, (int64_t)id, 1);
 		return -EAGAIN;
 	}

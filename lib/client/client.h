@@ -15,6 +15,8 @@
  * for the exit to finish, where the process can be seen.
  *
  * slot:A (state becomes LIVE) pairs with slot:B (reading it): the mutex is held, the fields set.
+ * retake:A (the CAS that takes a slot) pairs with retake:B (the fence after copying its fields): a
+ * reader that saw any of the next owner's writes sees the new id, and discards its copy.
  */
 #ifndef CLIENT_CLIENT_H
 #define CLIENT_CLIENT_H

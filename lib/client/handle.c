@@ -117,7 +117,7 @@ static void end_calls(struct shmbus *bus)
 	}
 	/* A process's first one takes milliseconds. */
 	if (needs_fence)
-		process_fence_threads();
+		process_fence_threads(); /* close:B */
 	for (int64_t pause = 10 * MICROSECOND; any_is_busy(bus);
 	     pause = MIN(pause * 2, 10 * MILLISECOND)) {
 		/* Unlocked, since a leader's stop callback may close handles. */

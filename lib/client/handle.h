@@ -4,6 +4,8 @@
  * A call marks its handle busy and then looks at the bus's status; shmbus_close() sets the status
  * and then waits until no handle is busy. The closer pays for the barrier on both sides, with
  * process_fence_threads(), so that a call pays only for two plain stores.
+ *
+ * close:A (busy, then the status) pairs with close:B (the status, the fence, then busy).
  */
 #ifndef CLIENT_HANDLE_H
 #define CLIENT_HANDLE_H
@@ -55,7 +57,7 @@ static inline bool handle_enter(struct handle *handle, int64_t timeout)
 	if (unlikely(!handle))
 		return false;
 	store32(&handle->busy, 1);
-	cmm_barrier();
+	cmm_barrier(); /* close:A */
 	return likely(load32(&handle->bus->status) == BUS_OPEN && timeout >= 0);
 }
 

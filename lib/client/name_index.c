@@ -31,6 +31,7 @@ bool name_index_next(struct index_search *search, uint32_t *number)
 			break;
 		}
 		while (search->cell < BUCKET_CELLS) {
+			/* file:B */
 			uint64_t cell = load(&buckets[search->hash % count].cells[search->cell++]);
 
 			if (cell && cell >> 32 == search->hash) {
@@ -59,7 +60,7 @@ int name_index_file(struct segment *segment, struct name_index *index, uint32_t 
 			if (load(cell))
 				continue;
 			store(place, segment_offset(segment, cell));
-			if (cas(cell, 0, (uint64_t)hash << 32 | (number + 1)))
+			if (cas(cell, 0, (uint64_t)hash << 32 | (number + 1))) /* file:A */
 				return 0;
 		}
 	}

@@ -50,9 +50,9 @@ static int copy_name(struct client *self, const struct name_entry *entry,
 			text = segment_follow(&self->segment, &entry->long_text, SHMBUS_NAME_MAX);
 		if (!text)
 			return -EUCLEAN;
-		memcpy(name, text, length);
+		copy_unstable(name, text, length);
 		name[length] = '\0';
-		load_fence();
+		load_fence(); /* rename:B */
 	} while (load(&entry->state) != *state);
 	return 0;
 }
@@ -166,7 +166,7 @@ static int take_as_draft(void *context, void *record, uint32_t number)
 		return rc;
 	/* Whoever has become a user or a maker since the seats were vacant has changed the state.
 	 */
-	if (!cas(&entry->state, state, advanced(state, DRAFT))) {
+	if (!cas(&entry->state, state, advanced(state, DRAFT))) { /* rename:A */
 		seat_leave(seat);
 		return -EAGAIN;
 	}

@@ -11,6 +11,10 @@
  * A renamed entry is a DRAFT, which its maker files in the index before it searches for the name
  * again. Of two makers at least one therefore sees the other: it gives way to a LIVE entry, and
  * spoils a DRAFT by advancing its version. Only an unspoiled DRAFT can become LIVE.
+ *
+ * rename:A (the CAS to DRAFT) pairs with rename:B (the fence after copying the text): a reader that
+ * saw any of the new name sees the new version, and copies again.
+ * file:A (the CAS on an index cell) pairs with file:B (loading cells): one maker sees the other.
  */
 #ifndef CLIENT_NAMES_H
 #define CLIENT_NAMES_H

@@ -24,7 +24,7 @@ bool client_read(struct client *self, uint32_t index, struct client_record *reco
 		record->process = slot->process;
 		record->profile = slot->profile;
 		record->extended = load(&slot->extended) == record->id;
-		load_fence();
+		load_fence(); /* retake:B */
 	} while (slot_state_id(load(&slot->state)) != record->id);
 	record->standing = client_is_alive(self, record->id) ? CLIENT_ALIVE : CLIENT_ENDED;
 	return true;
@@ -36,7 +36,7 @@ bool client_process(struct client *self, uint64_t id, struct process *process)
 
 	if (slot) {
 		*process = slot->process;
-		load_fence();
+		load_fence(); /* retake:B */
 		if (client_slot(self, id))
 			return true;
 	}

@@ -106,7 +106,7 @@ void shmbus_event_cancel(struct shmbus *bus)
 	if (!bus)
 		return;
 	set_bits32(&bus->events_cancelled, 1);
-	loop = (struct loop *)bus_part(bus, PART_LOOP);
+	loop = (struct loop *)bus_part(bus, PART_LOOP); /* part:B */
 	if (loop)
 		handle_cancel(&loop->handle);
 }

@@ -42,7 +42,7 @@ static int publish(struct shmbus_lock *lock, uint64_t token, const void *value, 
 	revision = load(&announcement->revision) + 1;
 	version = &announcement->versions[revision % 2];
 	/* A reader of this copy's last use must see the revision that replaced it. */
-	store_fence();
+	store_fence(); /* rewrite:A */
 	store(&version->token, token);
 	store(&version->size, size);
 	if (size)
@@ -81,9 +81,9 @@ static int copy(struct segment *segment, const word *link, struct shmbus_leader 
 		if (size > SHMBUS_VALUE_MAX)
 			return fail_damaged("a leader's value is too long");
 		leader->size = (uint32_t)size;
-		memcpy(leader->value, version->value, size);
+		copy_unstable(leader->value, version->value, size);
 		leader->value[size] = '\0';
-		load_fence();
+		load_fence(); /* rewrite:B */
 	} while (load(&announcement->revision) != leader->revision);
 	return 0;
 }

@@ -6,6 +6,8 @@
  * never waits for a halted writer.
  *
  * announce:A (storing the revision) pairs with announce:B (loading it): the copy is complete.
+ * rewrite:A (the fence before writing a copy) pairs with rewrite:B (the fence after reading one): a
+ * reader that saw any of the new bytes sees a later revision, and reads again.
  */
 #ifndef LEADER_ANNOUNCEMENT_H
 #define LEADER_ANNOUNCEMENT_H

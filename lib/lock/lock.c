@@ -241,7 +241,7 @@ int shmbus_lock_hold(struct shmbus_lock *lock, int64_t timeout_ns)
 void shmbus_lock_cancel(struct shmbus_lock *lock)
 {
 	handle_cancel((struct handle *)lock);
-	if (lock && load32(&lock->requested))
+	if (lock && load32(&lock->requested)) /* cancel:B, in request.c */
 		futex_bump(&lock->handle.bus->nudges);
 }
 

@@ -148,7 +148,9 @@ int request_make(struct shmbus_lock *lock, unsigned flags, int64_t timeout, void
 		.stage = REQUEST_PENDING,
 		.is_campaign = is_campaign
 	};
-	/* First, so that a sentinel is told of every cancel that can concern the request. */
+	/* First, so that a sentinel is told of every cancel that can concern the request.
+	 * cancel:A (this store, the commit in lock_ask(), then looking for a cancel) pairs with
+	 * cancel:B (setting the cancel, then loading `requested`). */
 	store32(&lock->requested, true);
 	rc = lock_ask(lock, flags, timeout, &request->grant, &request->status);
 	if (rc < 0) {
