@@ -7,8 +7,8 @@
  * Timeouts  Nanoseconds on the monotonic clock. 0 does not wait and SHMBUS_FOREVER has no limit.
  * Names     C strings of 0 to SHMBUS_NAME_MAX bytes, compared exactly.
  * Options   May be NULL. Set .size = sizeof(options); any other field left zero is its default.
- * Threads   A bus is safe from any thread. A channel, lock, election or caller handle is used by
- *           one thread at a time, not always the same one.
+ * Threads   A bus is safe from any thread. So are a cache and a server. Any other handle is used
+ *           by one thread at a time, not always the same one.
  * Signals   The library installs no handler, and a signal does not end a wait. The cancel calls
  *           are the only ones that a signal handler may make.
  * fork()    A child can only close the handles that it inherited, which leaves the parent alone.
@@ -30,6 +30,7 @@
 #define SHMBUS_H
 
 #include <shmbus/bus.h>
+#include <shmbus/cache.h>
 #include <shmbus/call.h>
 #include <shmbus/channel.h>
 #include <shmbus/event.h>
@@ -38,5 +39,6 @@
 #include <shmbus/lock.h>
 #include <shmbus/peer.h>
 #include <shmbus/serve.h>
+#include <shmbus/store.h>
 
 #endif

@@ -1,10 +1,10 @@
 option(SHMBUS_SQLITE "Build libshmbus-sqlite, which the tools need" ${SHMBUS_TOOLS})
 
 pkg_check_modules(ATOMIC_OPS REQUIRED IMPORTED_TARGET atomic_ops)
-pkg_check_modules(URCU REQUIRED IMPORTED_TARGET liburcu)
+pkg_check_modules(URCU REQUIRED IMPORTED_TARGET liburcu-cds liburcu-bp)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 
-# What it takes to include the private headers. The three libraries are used as headers only.
+# What it takes to include the private headers.
 add_library(shmbus_private INTERFACE)
 target_include_directories(shmbus_private INTERFACE . ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(shmbus_private SYSTEM INTERFACE
@@ -14,7 +14,7 @@ if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
 endif()
 
 # Each folder uses only those before it, except that channel and lock do not know each other.
-set(layers os segment client loop channel lock leader peer service event inspect)
+set(layers os segment client loop channel lock leader peer service store cache event inspect)
 list(TRANSFORM layers APPEND "/*.c")
 file(GLOB sources CONFIGURE_DEPENDS ${layers})
 add_library(shmbus_objects OBJECT ${sources})
@@ -40,7 +40,7 @@ set_target_properties(shmbus_static PROPERTIES OUTPUT_NAME shmbus LINKER_LANGUAG
 
 foreach(library shmbus shmbus_static)
   target_include_directories(${library} INTERFACE ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${library} PUBLIC Threads::Threads)
+  target_link_libraries(${library} PUBLIC Threads::Threads PRIVATE PkgConfig::URCU)
 endforeach()
 
 if(SHMBUS_SQLITE)

@@ -23,7 +23,7 @@ function(add_test_program name library)
 endfunction()
 
 # The private headers are for the tests that damage a bus.
-add_test_program(shmbus-tests "shmbus;shmbus_private" */*_test.c)
+add_test_program(shmbus-tests "shmbus-sqlite;sqlite3;shmbus_private" */*_test.c)
 add_test_program(shmbus-slow shmbus slow/*.c)
 add_test_program(shmbus-chaos shmbus chaos/*.c)
 add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
@@ -34,6 +34,6 @@ add_subdirectory(fuzz)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64" AND NOT SHMBUS_SANITIZE)
   add_test_program(shmbus-sweep shmbus halt/*.c)
   # It counts seats, which takes the library's private functions.
-  add_test_program(shmbus-failures "shmbus_objects;shmbus_private" failure/*.c halt/tracer.c)
+  add_test_program(shmbus-failures "shmbus_objects;shmbus_private;urcu-cds;urcu-bp" failure/*.c halt/tracer.c)
   target_include_directories(shmbus-failures PRIVATE halt)
 endif()

@@ -4,7 +4,7 @@
 build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-dev libxxhash-dev
 	libglib2.0-dev libjansson-dev libncurses-dev libsqlite3-dev)
 # shellcheck disable=SC2034 # used by the scripts that source this one
-test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3
+test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3 xxd
 	python3-prometheus-client)
 
 # Install whichever of these Debian or Ubuntu packages are missing.

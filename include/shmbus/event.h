@@ -12,6 +12,7 @@
 #include <shmbus/call.h>
 #include <shmbus/leader.h>
 #include <shmbus/peer.h>
+#include <shmbus/store.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,7 +32,9 @@ enum shmbus_event_type {
 	SHMBUS_EVENT_PEER_JOINED,    /* peer */
 	SHMBUS_EVENT_PEER_LEFT,      /* peer */
 	SHMBUS_EVENT_PEER_DIED,      /* peer */
-	SHMBUS_EVENT_REPLY           /* caller, reply, error */
+	SHMBUS_EVENT_REPLY,          /* caller, reply, error */
+	SHMBUS_EVENT_STORE_CHANGED,  /* store, change */
+	SHMBUS_EVENT_STORE_GAP       /* store, change->lost */
 };
 
 /* What it points to is valid until the next event is taken, or its handle or the bus is closed. */
@@ -49,7 +52,9 @@ struct shmbus_event {
 	const struct shmbus_peer *peer;
 	struct shmbus_caller *caller;
 	const struct shmbus_reply *reply;
-	uint64_t reserved[4];
+	struct shmbus_store *store;
+	const struct shmbus_change *change;
+	uint64_t reserved[2];
 };
 
 /*
@@ -85,6 +90,8 @@ struct shmbus_callbacks {
 	shmbus_callback *leader;
 	shmbus_callback *peer;
 	shmbus_callback *reply;
+	/* STORE_CHANGED and STORE_GAP. */
+	shmbus_callback *store;
 	/* The context of direct messages. */
 	void *context;
 };
@@ -102,6 +109,9 @@ int shmbus_dispatch(struct shmbus *bus, const struct shmbus_callbacks *callbacks
  *   -EBADF  the handle is SHMBUS_POST_ONLY
  */
 int shmbus_channel_watch(struct shmbus_channel *channel, void *context);
+
+/* The same for a store handle's changes. -EBADF unless it has SHMBUS_CHANGES. */
+int shmbus_store_watch(struct shmbus_store *store, void *context);
 
 /*
  * Join a lock's queue without waiting; flags and timeout as for shmbus_lock_acquire(). After 0,

@@ -6,7 +6,7 @@
 #ifndef SHMBUS_INSPECT_H
 #define SHMBUS_INSPECT_H
 
-#include <shmbus/bus.h>
+#include <shmbus/cache.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -101,6 +101,31 @@ struct shmbus_service_info {
 int shmbus_service_query(struct shmbus *bus,
 			 void (*visit)(void *context, const struct shmbus_service_info *service),
 			 void *context);
+
+struct shmbus_store_info {
+	uint64_t keys;
+	/* Towards SHMBUS_STORE_QUOTA. */
+	uint64_t bytes;
+	/* Of the last write, which is how many there have been. */
+	uint64_t version;
+	/* Writes and functions that an epoch has refused as outdated. */
+	uint64_t discards;
+};
+
+int shmbus_store_query(struct shmbus *bus,
+		       void (*visit)(void *context, const struct shmbus_store_info *store),
+		       void *context);
+
+struct shmbus_cache_info {
+	const char *name;
+	uint64_t handles;
+	/* Of all handles, past ones too, for as long as any has it open. Up to a second behind. */
+	struct shmbus_cache_counters counters;
+};
+
+int shmbus_cache_query(struct shmbus *bus,
+		       void (*visit)(void *context, const struct shmbus_cache_info *cache),
+		       void *context);
 
 /*
  * Verify the bus's invariants, also while it is in use. `report`, if not NULL, gets a sentence for

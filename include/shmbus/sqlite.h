@@ -124,6 +124,16 @@ int shmbus_db_query(struct shmbus_db *db, const struct shmbus_statement *stateme
 		    const struct shmbus_call_options *options, struct shmbus_outcome *outcome);
 
 /*
+ * The same through a cache, which was opened with shmbus_db_name() and may serve many handles. A
+ * result lasts until a commit changes a table that it read, and no write's reply comes before that.
+ * Queries on virtual tables, pragmas, random numbers or dates go to the leader each time.
+ */
+int shmbus_db_query_cached(struct shmbus_db *db, struct shmbus_cache *cache,
+			   const struct shmbus_statement *statements, size_t count,
+			   const struct shmbus_call_options *options,
+			   struct shmbus_outcome *outcome);
+
+/*
  * Get the stored reply of an operation that happened.
  *   -ENOENT  it did not, and no call that has ended still can make it; or it has been forgotten
  */
@@ -134,8 +144,8 @@ int shmbus_db_lookup(struct shmbus_db *db, const char *key,
 void shmbus_db_cancel(struct shmbus_db *db);
 
 /*
- * The name of the database's service, and of a channel. That gets the name of each table that a
- * commit may have changed, before the writer's reply. An empty message or a gap means any table.
+ * The name of the database's service, its cache and a channel. That gets the name of each table
+ * that a commit may have changed, before the reply. An empty message or a gap means any table.
  */
 const char *shmbus_db_name(const struct shmbus_db *db);
 

@@ -11,8 +11,8 @@ union block_version {
 	uint64_t bits;
 	struct {
 		uint64_t phase : 2;
-		uint64_t channel : 14;
-		uint64_t changes : 48;
+		uint64_t channel : 15;
+		uint64_t changes : 47;
 	};
 };
 

@@ -13,10 +13,14 @@
 
 #include "channel/ring.h"
 
+#include <shmbus/channel.h>
+
 #define SMALL_MAX (16 * KIB)
-/* 256 B to 64 KiB by fours, then the large ones: 32 KiB to 16 MiB by twos. */
+/* The library's own posts have a header on top of the users' limit. */
+#define LARGE_MAX (SHMBUS_MESSAGE_MAX + KIB)
+/* 256 B to 64 KiB by fours, then the large ones: 32 KiB to 32 MiB by twos. */
 #define SMALL_CLASSES 5
-#define SIZE_CLASSES 15
+#define SIZE_CLASSES 16
 
 struct block_record;
 

@@ -50,7 +50,7 @@ static int measure_ring(struct shmbus_channel *channel, bool large, uint64_t cei
 		if ((union tag){ entry.version }.lap != lap_of(position - 1))
 			break;
 		if (bytes + size > ceiling) {
-			measure->over = true;
+			measure->over = position <= ring_release_limit(ring, measure->survey.tail);
 			break;
 		}
 		bytes += size;

@@ -137,7 +137,7 @@ int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
 
 	if (rc < 0)
 		return rc;
-	channel = calloc(1, sizeof(*channel));
+	channel = calloc(1, MAX(way->size, sizeof(*channel)));
 	if (!channel)
 		return fail_no_memory();
 	rc = configure(channel, &options);

@@ -90,11 +90,13 @@ struct shmbus_channel {
 	bool spin_adapts;
 	bool used_large_blocks;
 	bool seat_stays;
-	/* Its messages may exceed the limit by ENVELOPE_MAX. */
+	/* Its messages may be as long as LARGE_MAX. */
 	bool has_envelopes;
 	/* For a handle that posts to an inbox: whose it is, and what to do when it is full. */
 	uint64_t recipient;
 	void (*before_waiting)(struct shmbus *bus);
+	/* The sequence that the post in progress must get, or 0 for any. */
+	uint64_t required_sequence;
 	struct sender sender;
 	struct receiver receiver;
 	struct source source;
@@ -106,6 +108,8 @@ struct channel_way {
 	const void *key;
 	/* Whether that seat is listening already, and stays until its client ends. */
 	bool seat_listens;
+	/* Of a larger handle that starts with the channel's, or 0. */
+	size_t size;
 };
 
 int channel_open(struct shmbus *bus, const struct channel_way *way,

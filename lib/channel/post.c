@@ -1,4 +1,6 @@
 /* Posting: find room for the payload, fill it privately, publish it with one CAS. */
+#include "channel/post.h"
+
 #include "channel/budget.h"
 #include "client/doorbell.h"
 
@@ -30,6 +32,15 @@ static ALWAYS_INLINE void skip_own(struct shmbus_channel *channel, uint64_t posi
 		echoes_push(&channel->receiver.echoes, position);
 }
 
+static OUT_OF_LINE int check_conditions(const struct shmbus_channel *channel, uint64_t position)
+{
+	if (channel->required_sequence)
+		return position + 1 == channel->required_sequence ? 0 : POST_LOST_RACE;
+	return client_is_alive(channel->ring.self, channel->recipient)
+		       ? 0
+		       : client_missing(channel->ring.self, channel->recipient);
+}
+
 static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, uint64_t value,
 				 struct patience *patience)
 {
@@ -42,10 +53,10 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 		struct pair *entry;
 		int rc;
 
-		if (unlikely(channel->recipient) &&
-		    !client_is_alive(channel->ring.self, channel->recipient))
-			return client_missing(channel->ring.self, channel->recipient);
 		position = MAX(sender->next, channel->receiver.cursor);
+		if (unlikely(channel->recipient | channel->required_sequence) &&
+		    (rc = check_conditions(channel, position)) < 0)
+			return rc;
 		if (unlikely(position >= sender->limit)) {
 			/* Or a damaged ring could keep giving a limit below the cursor. */
 			sender->next = position;
@@ -98,7 +109,7 @@ static OUT_OF_LINE int find_room_in_new_block(struct shmbus_channel *channel, ui
 	unsigned least = sender->end ? MIN(sender->small.size_class + 1, SMALL_CLASSES - 1) : 0;
 	int rc;
 
-	if (size > SHMBUS_MESSAGE_MAX)
+	if (size > (channel->has_envelopes ? LARGE_MAX : SHMBUS_MESSAGE_MAX))
 		return fail(-EMSGSIZE, "the message is larger than the limit of 16 MiB (%zu bytes)",
 			    SHMBUS_MESSAGE_MAX);
 	if (size > SMALL_MAX) {
@@ -243,35 +254,41 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 	return rc;
 }
 
+int post_reserve(struct shmbus_channel *channel, size_t size, struct patience *patience,
+		 char **data)
+{
+	struct room *reservation = &channel->sender.reservation;
+	int rc = reservation->data ? reservation_stands()
+				   : find_room(channel, MAX(size, 1), patience, reservation);
+
+	if (rc == 0)
+		reservation->size = size;
+	*data = rc == 0 ? reservation->data : NULL;
+	return rc;
+}
+
 static int reserve(struct shmbus_channel *channel, size_t size, int64_t timeout, void **data)
 {
 	struct patience patience = { .deadline.timeout = timeout };
-	struct room *reservation = &channel->sender.reservation;
+	char *room;
 	int rc;
 
 	if (!data)
 		return fail_null("the place for the reservation");
-	*data = NULL;
-	if (reservation->data)
-		return reservation_stands();
-	rc = find_room(channel, MAX(size, 1), &patience, reservation);
-	if (rc == 0) {
-		reservation->size = size;
-		*data = reservation->data;
-	}
+	rc = post_reserve(channel, size, &patience, &room);
+	*data = room;
 	return rc;
 }
 
-static int abandon(struct shmbus_channel *channel)
+int post_abandon(struct shmbus_channel *channel)
 {
 	drop_room(channel);
 	channel->sender.reservation.data = NULL;
 	return 0;
 }
 
-static int commit(struct shmbus_channel *channel, size_t size, int64_t timeout)
+static int commit(struct shmbus_channel *channel, size_t size, struct patience *patience)
 {
-	struct patience patience = { .deadline.timeout = timeout };
 	struct room room = channel->sender.reservation;
 	int rc;
 
@@ -281,9 +298,21 @@ static int commit(struct shmbus_channel *channel, size_t size, int64_t timeout)
 		return fail(-EINVAL, "cannot commit %zu bytes of a reservation of %zu", size,
 			    (size_t)room.size);
 	room.size = size;
-	rc = size <= INLINE_MAX ? publish_inline(channel, room.data, size, &patience)
-				: publish_room(channel, KIND_STORED, room, &patience);
-	return rc < 0 ? rc : abandon(channel);
+	rc = size <= INLINE_MAX ? publish_inline(channel, room.data, size, patience)
+				: publish_room(channel, KIND_STORED, room, patience);
+	return rc < 0 ? rc : post_abandon(channel);
+}
+
+int post_commit_at(struct shmbus_channel *channel, size_t size, uint64_t position,
+		   struct patience *patience)
+{
+	int rc;
+
+	channel->sender.next = MAX(channel->sender.next, position);
+	channel->required_sequence = position + 1;
+	rc = commit(channel, size, patience);
+	channel->required_sequence = 0;
+	return rc;
 }
 
 int shmbus_post(struct shmbus_channel *channel, const void *data, size_t size, int64_t timeout_ns)
@@ -304,10 +333,12 @@ int shmbus_reserve(struct shmbus_channel *channel, size_t size, int64_t timeout_
 
 int shmbus_commit(struct shmbus_channel *channel, size_t size, int64_t timeout_ns)
 {
-	return HANDLE_CALL(channel, timeout_ns, commit(channel, size, timeout_ns));
+	struct patience patience = { .deadline.timeout = timeout_ns };
+
+	return HANDLE_CALL(channel, timeout_ns, commit(channel, size, &patience));
 }
 
 void shmbus_abandon(struct shmbus_channel *channel)
 {
-	(void)HANDLE_CALL(channel, 0, abandon(channel));
+	(void)HANDLE_CALL(channel, 0, post_abandon(channel));
 }

@@ -1,6 +1,7 @@
 #include "channel/pressure.h"
 
 #include "channel/backlog.h"
+#include "client/sleep.h"
 #include "os/spin.h"
 
 /* Each look at a cursor takes its cache line from the listener, so looks are this far apart. */
@@ -26,6 +27,9 @@ static int refusal(struct shmbus_channel *channel, const struct survey *survey, 
 	client_describe(self, listener_id(survey->slowest_listener), who);
 	if (channel->recipient)
 		return fail(code, "the inbox of %s is full", who);
+	if (channel->ring.number == RING_OF_STORE)
+		return fail(code, "the store's log is full: %s has not read its last %llu changes",
+			    who, (unsigned long long)(survey->tail - survey->slowest));
 	name_read(self, &channel->ring.shared->name, name);
 	return fail(code, "channel \"%s\" is full: %s has not read its last %llu posts", name, who,
 		    (unsigned long long)(survey->tail - survey->slowest));

@@ -43,7 +43,7 @@ static ALWAYS_INLINE int read_peek(struct shmbus_channel *channel, struct post *
 	post->size = location.size;
 	post->batch = tag.kind == KIND_BATCH;
 	post->large = class_is_large(location.size_class);
-	if (unlikely(post->size > (post->large ? SHMBUS_MESSAGE_MAX : SMALL_MAX)))
+	if (unlikely(post->size > (post->large ? LARGE_MAX : SMALL_MAX)))
 		return fail_damaged("a message is too long for its block");
 	post->data = segment_at(&channel->ring.self->segment,
 				(uint64_t)location.offset * PAYLOAD_ALIGNMENT, post->size, 1);

@@ -1,6 +1,7 @@
 /* Delivering messages, and waiting for them. */
 #include "channel/backlog.h"
 #include "channel/read.h"
+#include "client/sleep.h"
 #include "os/spin.h"
 
 #include <inttypes.h>
@@ -122,14 +123,6 @@ static OUT_OF_LINE int take_set_aside(struct shmbus_channel *channel,
 	return post.lost ? deliver_gap(&post, message) : deliver(receiver, &post, message);
 }
 
-static bool has_arrived(const struct shmbus_channel *channel)
-{
-	uint64_t cursor = channel->receiver.cursor;
-	union tag tag = { load(&ring_entry(&channel->ring, cursor)->version) };
-
-	return tag.lap != lap_of(cursor) - 1;
-}
-
 static void stand_back(struct receiver *receiver, int64_t limit)
 {
 	int64_t earned = ((int64_t)receiver->streak - STREAK_BY_CHANCE) * STAND_BACK_PER_POST;
@@ -146,10 +139,10 @@ static bool spin_for_post(struct shmbus_channel *channel, int64_t timeout)
 	struct spin spin = { .span = MIN(channel->spin_span, timeout) };
 
 	stand_back(&channel->receiver, spin.span);
-	if (has_arrived(channel))
+	if (channel_has_arrived(channel))
 		return true;
 	channel->receiver.stood_back = 0;
-	while (!has_arrived(channel))
+	while (!channel_has_arrived(channel))
 		if (handle_is_interrupted(&channel->handle) || !spin_turn(&spin))
 			return false;
 	return true;
@@ -162,14 +155,14 @@ static int await_post(struct shmbus_channel *channel, struct deadline *deadline)
 	deadline_end(deadline);
 	if (spin_for_post(channel, deadline->timeout))
 		return 0;
-	for (began = clock_now(); !has_arrived(channel);) {
+	for (began = clock_now(); !channel_has_arrived(channel);) {
 		int rc = handle_may_wait(&channel->handle, deadline);
 		struct watch posted;
 
 		if (rc < 0)
 			return rc;
 		posted = bell_arm(&channel->ring.shared->posted);
-		if (!has_arrived(channel))
+		if (!channel_has_arrived(channel))
 			handle_sleep(&channel->handle, posted, 0,
 				     deadline_step(deadline, BACKSTOP));
 	}

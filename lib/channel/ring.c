@@ -27,14 +27,16 @@ const struct name_kind channel_kind = {
 	.area = AREA_CHANNELS,
 	.shape = { .record_size = sizeof(struct channel_entry),
 		   .first_shift = 0,
-		   .limit = 16384,
+		   .limit = CHANNEL_LIMIT,
 		   .noun = "channels" },
 	.renew = renew,
 };
 
 int ring_find(struct client *self, uint32_t number, struct ring *ring)
 {
-	struct channel_entry *shared = name_entry_at(self, &channel_kind, number);
+	struct channel_entry *shared = number == RING_OF_STORE
+					       ? segment_area(&self->segment, AREA_STORE)
+					       : name_entry_at(self, &channel_kind, number);
 
 	if (!shared)
 		return -EUCLEAN;
@@ -148,7 +150,7 @@ int ring_survey(const struct ring *ring, uint64_t known, struct survey *survey)
 	raise_to(&ring->shared->head, tail);
 	full_fence(); /* join:B */
 	*survey = (struct survey){ .tail = tail, .slowest = tail };
-	oldest = tail;
+	oldest = ring_release_limit(ring, tail);
 	for_each_seat(seat, walk) {
 		uint64_t listener = load(&seat->listener);
 		uint64_t cursor = load(&seat->cursor); /* pass:B */

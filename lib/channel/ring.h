@@ -105,6 +105,10 @@ ASSERT_SIZE(struct channel_seat, SEAT_SIZE);
 
 extern const struct name_kind channel_kind;
 
+/* The number of the store's log, whose entry is in no table. Its last payload is never released. */
+#define CHANNEL_LIMIT 16384
+#define RING_OF_STORE CHANNEL_LIMIT
+
 /* A channel, as one client sees it. */
 struct ring {
 	struct client *self;
@@ -122,6 +126,11 @@ static inline uint32_t lap_of(uint64_t position)
 static inline struct pair *ring_entry(const struct ring *ring, uint64_t position)
 {
 	return &ring->entries[position % RING_SIZE];
+}
+
+static inline uint64_t ring_release_limit(const struct ring *ring, uint64_t tail)
+{
+	return tail - (tail && ring->number == RING_OF_STORE);
 }
 
 static inline struct seat_walk ring_seats(const struct ring *ring)

@@ -83,18 +83,6 @@ int handle_may_wait(struct handle *handle, struct deadline *deadline)
 	return deadline_passed(deadline) ? -ETIMEDOUT : 0;
 }
 
-void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until)
-{
-	struct watch watches[3] = { event, { &handle->interrupts, 0 } };
-
-	if (!peer) {
-		futex_sleep_any(watches, 2, until, INTERRUPT_POLL);
-	} else if (client_watch(handle_client(handle), peer, &watches[2])) {
-		futex_sleep_any(watches, 3, until, DEATH_POLL);
-		life_pass_wake_on(watches[2]);
-	}
-}
-
 static bool any_is_busy(struct shmbus *bus)
 {
 	struct handle *handle;

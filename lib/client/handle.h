@@ -116,10 +116,4 @@ static inline bool is_timeout(int rc)
 #define FENCE_POLL_MIN (20 * MICROSECOND)
 #define FENCE_POLL_MAX (50 * MILLISECOND)
 
-/*
- * Sleep until `event` changes, the client `peer` (0 for none) is not alive, the handle is
- * interrupted, or the monotonic time `until`. It may end early.
- */
-void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until);
-
 #endif

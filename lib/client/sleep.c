@@ -35,3 +35,12 @@ void sleep_until(struct sleep *sleep, int64_t until)
 	for (unsigned i = sleep->first_life; i < sleep->count; i++)
 		life_pass_wake_on(sleep->watches[i]);
 }
+
+void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until)
+{
+	struct sleep sleep;
+
+	sleep_begin(&sleep, handle, &event, 1);
+	sleep_add_life(&sleep, peer);
+	sleep_until(&sleep, until);
+}

@@ -1,4 +1,4 @@
-/* Sleeping on several events and several clients' lives at once. */
+/* Sleeping until an event changes, a client ends, or the handle is interrupted. */
 #ifndef CLIENT_SLEEP_H
 #define CLIENT_SLEEP_H
 
@@ -14,7 +14,7 @@ struct sleep {
 	bool overflows;
 };
 
-/* The first event is the one that is slept on without futex_waitv. A handle's interrupt is added.
+/* The first event is the one that is slept on without futex_waitv.
  */
 void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch *events,
 		 unsigned count);
@@ -24,5 +24,8 @@ void sleep_add_life(struct sleep *sleep, uint64_t client);
 
 /* `until` is monotonic. It may end early. */
 void sleep_until(struct sleep *sleep, int64_t until);
+
+/* All three, for one event and one client. */
+void handle_sleep(struct handle *handle, struct watch event, uint64_t peer, int64_t until);
 
 #endif

@@ -14,6 +14,8 @@ static shmbus_callback *callback_for(const struct shmbus_callbacks *callbacks,
 		return callbacks->channel;
 	if (event->reply)
 		return callbacks->reply;
+	if (event->change)
+		return callbacks->store;
 	if (event->leader)
 		return callbacks->leader;
 	if (event->peer)

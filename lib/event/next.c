@@ -1,4 +1,5 @@
 /* Taking events, and the two ways to wait for them. */
+#include "client/sleep.h"
 #include "loop/turns.h"
 #include "os/knock.h"
 #include "os/spin.h"

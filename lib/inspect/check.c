@@ -1,8 +1,10 @@
+#include "cache/check.h"
 #include "channel/check.h"
 #include "client/handle.h"
 #include "lock/check.h"
 #include "peer/address.h"
 #include "service/check.h"
+#include "store/check.h"
 
 #include <shmbus/inspect.h>
 
@@ -20,6 +22,8 @@ int shmbus_check(struct shmbus *bus, void (*report)(void *context, const char *p
 	address_check(&bus->client, &checker);
 	lock_check(&bus->client, &checker);
 	service_check(&bus->client, &checker);
+	store_check(&bus->client, &checker);
+	cache_check(&bus->client, &checker);
 	if (checker.problems > 1)
 		rc = fail_damaged("%u of its invariants are broken", checker.problems);
 	else if (checker.problems)

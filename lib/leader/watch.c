@@ -1,4 +1,5 @@
 /* The follower's side of an election. It writes nothing, so it works for an inspector too. */
+#include "client/sleep.h"
 #include "leader/announcement.h"
 #include "lock/table.h"
 

@@ -1,5 +1,6 @@
 #include "lock/lock.h"
 
+#include "client/sleep.h"
 #include "lock/queue.h"
 #include "lock/wait.h"
 

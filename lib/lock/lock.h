@@ -22,6 +22,9 @@ int lock_open(struct shmbus *bus, const char *name, size_t size, handle_detach_f
 	      struct shmbus_lock **opened);
 bool lock_detach(struct handle *handle, bool closing);
 
+/* A plain handle, for a name of the library's own. */
+int lock_open_reserved(struct shmbus *bus, const char *name, struct shmbus_lock **opened);
+
 /* 0 if the flags are valid, and the handle has neither a hold nor a request. */
 int lock_check_idle(struct shmbus_lock *lock, unsigned flags);
 

@@ -34,10 +34,22 @@ static int attach(struct shmbus *bus, const char *name, handle_detach_fn *detach
 	return rc;
 }
 
+static int open_any(struct shmbus *bus, const char *name, size_t size, handle_detach_fn *detach,
+		    struct shmbus_lock **opened)
+{
+	struct shmbus_lock *lock = calloc(1, size);
+	int rc = lock ? attach(bus, name, detach, lock) : fail_no_memory();
+
+	if (rc < 0)
+		free(lock);
+	else
+		*opened = lock;
+	return rc;
+}
+
 int lock_open(struct shmbus *bus, const char *name, size_t size, handle_detach_fn *detach,
 	      struct shmbus_lock **opened)
 {
-	struct shmbus_lock *lock;
 	int rc = name_validate(name);
 
 	*opened = NULL;
@@ -45,13 +57,12 @@ int lock_open(struct shmbus *bus, const char *name, size_t size, handle_detach_f
 		return rc;
 	if (name[0] == '-')
 		return fail(-EINVAL, "lock names that start with '-' are reserved: \"%s\"", name);
-	lock = calloc(1, size);
-	rc = lock ? attach(bus, name, detach, lock) : fail_no_memory();
-	if (rc < 0)
-		free(lock);
-	else
-		*opened = lock;
-	return rc;
+	return open_any(bus, name, size, detach, opened);
+}
+
+int lock_open_reserved(struct shmbus *bus, const char *name, struct shmbus_lock **opened)
+{
+	return open_any(bus, name, sizeof(**opened), lock_detach, opened);
 }
 
 int shmbus_lock_open(struct shmbus *bus, const char *name, struct shmbus_lock **lock)

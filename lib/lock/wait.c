@@ -1,5 +1,6 @@
 #include "lock/wait.h"
 
+#include "client/sleep.h"
 #include "lock/queue.h"
 #include "os/spin.h"
 

@@ -205,8 +205,8 @@ static inline bool pair_cas(struct pair *target, struct pair_value expected,
 }
 
 /*
- * memcpy() from bytes that may be changing. The caller then takes load_fence(), and discards the
- * copy if they may have been. That race is meant, so ThreadSanitizer is not shown it.
+ * memcpy() and memcmp() of bytes that may be changing. The caller then takes load_fence(), and
+ * discards the copy if they may have been. That race is meant, so ThreadSanitizer is not shown it.
  */
 #ifdef SANITIZES_THREADS
 static inline __attribute__((no_sanitize("thread"))) void *copy_unstable(void *to, const void *from,
@@ -216,10 +216,24 @@ static inline __attribute__((no_sanitize("thread"))) void *copy_unstable(void *t
 		((char *)to)[i] = ((const volatile char *)from)[i];
 	return to;
 }
+
+static inline __attribute__((no_sanitize("thread"))) bool
+equals_unstable(const void *unstable, const void *other, size_t size)
+{
+	while (size &&
+	       ((const volatile char *)unstable)[size - 1] == ((const char *)other)[size - 1])
+		size--;
+	return !size;
+}
 #else
 static ALWAYS_INLINE void *copy_unstable(void *to, const void *from, size_t size)
 {
 	return memcpy(to, from, size);
+}
+
+static ALWAYS_INLINE bool equals_unstable(const void *unstable, const void *other, size_t size)
+{
+	return memcmp(unstable, other, size) == 0;
 }
 #endif
 

@@ -5,9 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define TEXT_MAX 1024
-
-static _Thread_local char formatted[TEXT_MAX];
+static _Thread_local char formatted[ERROR_TEXT_MAX];
 static _Thread_local const char *last_error = "no error";
 
 const char *shmbus_last_error(void)
@@ -20,21 +18,37 @@ void error_set_literal(const char *text)
 	last_error = text;
 }
 
+static __attribute__((format(printf, 1, 0))) void set_text(const char *format, va_list arguments)
+{
+	char text[ERROR_TEXT_MAX]; /* an argument may be the last error itself */
+
+	vsnprintf(text, sizeof(text), format, arguments);
+	last_error = memcpy(formatted, text, strlen(text) + 1);
+}
+
 void error_format(const char *format, ...)
 {
-	char text[TEXT_MAX]; /* an argument may be the last error itself */
 	va_list arguments;
 
 	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
+	set_text(format, arguments);
 	va_end(arguments);
-	last_error = memcpy(formatted, text, strlen(text) + 1);
+}
+
+int shmbus_fail(int code, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	set_text(format, arguments);
+	va_end(arguments);
+	return code;
 }
 
 int error_format_errno(const char *format, ...)
 {
 	int error = errno;
-	char action[TEXT_MAX], reason[128];
+	char action[ERROR_TEXT_MAX], reason[128];
 	va_list arguments;
 
 	va_start(arguments, format);

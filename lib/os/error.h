@@ -4,6 +4,8 @@
 
 #include <errno.h>
 
+#define ERROR_TEXT_MAX 1024
+
 void error_format(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
 /* Appends the meaning of errno, and returns errno. */
 int error_format_errno(const char *format, ...) __attribute__((format(printf, 1, 2), cold));

@@ -26,7 +26,16 @@
 #define ASSERT_SIZE(type, size) _Static_assert(sizeof(type) == (size), "the layout has changed")
 
 #define AREA_SIZE 4096
-enum area { AREA_CLIENTS, AREA_CHANNELS, AREA_BLOCKS, AREA_LOCKS, AREA_SERVICES, AREA_COUNT = 15 };
+enum area {
+	AREA_CLIENTS,
+	AREA_CHANNELS,
+	AREA_BLOCKS,
+	AREA_LOCKS,
+	AREA_SERVICES,
+	AREA_CACHES,
+	AREA_STORE,
+	AREA_COUNT = 15
+};
 
 /* Written before the file has a name, and never again. Every layout starts with these fields. */
 struct segment_identity {

@@ -31,17 +31,22 @@ static const struct segment_identity this_build = {
 static int allocate(int fd, uint64_t offset, uint64_t size)
 {
 	struct rlimit limit;
-	int rc;
 
 	/* Past this limit the kernel would send SIGXFSZ. */
 	if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + size > limit.rlim_cur)
 		return fail(-ENOSPC,
 			    "the bus needs %" PRIu64 " bytes, more than RLIMIT_FSIZE allows",
 			    offset + size);
-	/* Older kernels undo the whole call when a signal arrives, so take it in small steps. */
-	for (uint64_t done = 0; done < size; done += rc == 0 ? 256 * KIB : 0) {
-		rc = fallocate(fd, 0, (off_t)(offset + done), (off_t)MIN(size - done, 256 * KIB));
-		if (rc < 0 && errno != EINTR)
+	/*
+	 * In one call, which keeps nothing if it fails. Older kernels also undo it when a signal
+	 * arrives, so after one it goes in small steps.
+	 */
+	for (uint64_t done = 0, step = size; done < size;) {
+		if (fallocate(fd, 0, (off_t)(offset + done), (off_t)MIN(size - done, step)) == 0)
+			done += step;
+		else if (errno == EINTR)
+			step = 256 * KIB;
+		else
 			return fail_errno("the bus needs %" PRIu64 " KiB more of its file system",
 					  howmany(size, KIB));
 	}

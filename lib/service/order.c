@@ -1,7 +1,6 @@
 #include "service/ordered_calls.h"
 #include "service/term.h"
 
-#include <search.h>
 #include <stdlib.h>
 
 /* Both start with the number that their tree is sorted by. */
@@ -21,38 +20,6 @@ struct turn {
 	bool has_come;
 };
 
-static int by_number(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
-static void *find(void *const *tree, uint64_t number)
-{
-	void *const *node = tfind(&number, tree, by_number);
-
-	return node ? *node : NULL;
-}
-
-static void *insert(void **tree, uint64_t number, size_t size)
-{
-	uint64_t *item = calloc(1, size);
-
-	if (item)
-		*item = number;
-	if (item && tsearch(item, tree, by_number))
-		return item;
-	free(item);
-	return NULL;
-}
-
-static void delete (void **tree, void *item)
-{
-	tdelete(item, tree, by_number);
-	free(item);
-}
-
 void order_init(struct order *order)
 {
 	*order = (struct order){ .turns = CDS_LIST_HEAD_INIT(order->turns),
@@ -67,20 +34,20 @@ static struct turn *turn_at(struct cds_list_head *link)
 /* Find it, or else add it as absent. */
 static struct turn *provide_turn(struct order *order, const struct ordered_call *call)
 {
-	struct turn *turn = find(&order->tickets, call->ticket);
+	struct turn *turn = tree_find(&order->tickets, call->ticket);
 	struct cds_list_head *after;
 	struct queue *queue;
 
 	if (turn)
 		return turn;
-	turn = insert(&order->tickets, call->ticket, sizeof(*turn));
+	turn = tree_add(&order->tickets, call->ticket, sizeof(*turn));
 	if (!turn)
 		return NULL;
-	queue = find(&order->queues, call->order);
-	if (!queue && (queue = insert(&order->queues, call->order, sizeof(*queue))))
+	queue = tree_find(&order->queues, call->order);
+	if (!queue && (queue = tree_add(&order->queues, call->order, sizeof(*queue))))
 		CDS_INIT_LIST_HEAD(&queue->turns);
 	if (!queue) {
-		delete (&order->tickets, turn);
+		tree_delete(&order->tickets, turn);
 		return NULL;
 	}
 	*turn = (struct turn){ .call = *call, .queue = queue };
@@ -161,9 +128,9 @@ static void remove_turn(struct order *order, struct turn *turn)
 		order->absent--;
 	cds_list_del(&turn->in_queue);
 	cds_list_del(&turn->in_order);
-	delete (&order->tickets, turn);
+	tree_delete(&order->tickets, turn);
 	if (cds_list_empty(&queue->turns))
-		delete (&order->queues, queue);
+		tree_delete(&order->queues, queue);
 }
 
 void order_end_turn(struct term *term, struct turn *turn)

@@ -10,12 +10,13 @@
 #ifndef SERVICE_ORDER_H
 #define SERVICE_ORDER_H
 
+#include "os/tree.h"
 #include "service/job.h"
 
 struct order {
-	/* Trees for tsearch(): the queues by key, and the turns by ticket. */
-	void *queues;
-	void *tickets;
+	/* The queues by key, and the turns by ticket. */
+	struct tree queues;
+	struct tree tickets;
 	struct cds_list_head turns;
 	size_t absent;
 	/* The service's `tickets` and `withheld` from just before the slots were last read. */

@@ -1,6 +1,7 @@
 #include "service/ordered_calls.h"
 
 #include "os/error.h"
+#include "os/tree.h"
 
 #include <stdlib.h>
 
@@ -37,14 +38,6 @@ static int read_slot(void *context, void *record, uint32_t index)
 	return 0;
 }
 
-static int by_ticket(const void *left, const void *right)
-{
-	uint64_t a = ((const struct ordered_call *)left)->ticket,
-		 b = ((const struct ordered_call *)right)->ticket;
-
-	return (a > b) - (a < b);
-}
-
 int ordered_calls_find(const struct membership *member, struct ordered_call **calls, size_t *count)
 {
 	struct client *self = member->self;
@@ -65,7 +58,7 @@ int ordered_calls_find(const struct membership *member, struct ordered_call **ca
 			   : -EUCLEAN;
 	}
 	if (search.count)
-		qsort(search.calls, search.count, sizeof(*search.calls), by_ticket);
+		qsort(search.calls, search.count, sizeof(*search.calls), by_number);
 	*calls = search.calls;
 	*count = search.count;
 	return rc < 0 ? rc : walk.error;

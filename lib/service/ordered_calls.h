@@ -5,6 +5,7 @@
 #include "service/registry.h"
 
 struct ordered_call {
+	/* First, for by_number(). */
 	uint64_t ticket;
 	uint64_t order;
 	/* On the machine's clock. */

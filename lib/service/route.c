@@ -45,7 +45,7 @@ struct route *route_find(struct term *term, const struct request_header *header,
 {
 	struct route **place;
 
-	if (header->mailbox >= channel_kind.shape.limit)
+	if (header->mailbox >= CHANNEL_LIMIT)
 		return NULL;
 	/* A route's seat at the mailbox keeps that number from any later caller. */
 	place = &term->route_table[header->mailbox];

@@ -29,7 +29,7 @@ void term_unlock_or_free(struct term *term)
 static struct term *term_new(struct shmbus_lock *lock, const struct membership *member,
 			     const struct shmbus_service *service)
 {
-	struct route **table = calloc(channel_kind.shape.limit, sizeof(struct route *));
+	struct route **table = calloc(CHANNEL_LIMIT, sizeof(struct route *));
 	struct term *term = table ? malloc(sizeof(*term)) : NULL;
 
 	if (!term) {

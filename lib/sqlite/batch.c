@@ -90,6 +90,17 @@ bool batch_add(struct batch *batch, struct write *write, struct cds_list_head *a
 	return false;
 }
 
+static int commit_and_tell(struct leader *leader, const struct tables *changed)
+{
+	int begun = changes_begin(&leader->changes, changed);
+	int rc = begun < 0 ? begun : connection_run(leader->connection, "COMMIT");
+
+	/* The end of a term, and the start of the next, say that anything may have changed. */
+	if (begun < 0 || changes_end(&leader->changes, changed) < 0)
+		shmbus_server_resign(leader->server);
+	return rc;
+}
+
 static int commit(struct batch *batch, const struct tables *changed)
 {
 	struct leader *leader = batch->leader;
@@ -103,13 +114,7 @@ static int commit(struct batch *batch, const struct tables *changed)
 	 * comes after this commit if it comes after this check. */
 	if (rc == 0 && shmbus_token_verify(leader->bus, leader->identity->name, leader->token) < 0)
 		rc = -EAGAIN;
-	if (rc)
-		return rc;
-	rc = connection_run(leader->connection, "COMMIT");
-	/* The successor's first act is to say that anything may have changed. */
-	if (rc == 0 && !tables_are_empty(changed) && changes_tell(&leader->changes, changed) < 0)
-		shmbus_server_resign(leader->server);
-	return rc;
+	return rc ? rc : commit_and_tell(leader, changed);
 }
 
 void batch_commit(struct batch *batch)

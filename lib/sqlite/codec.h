@@ -5,7 +5,8 @@
  *   value    its type in one byte; then a number in 8 bytes, or else a size in 4, that many bytes
  *            and a NUL. All are little-endian
  *   request  version, kind, and for each statement: its SQL, a count, and that many parameters
- *   reply    version, repeated, a count, and that many results
+ *   reply    version, repeated, a count, and that many results. One that is to be cached goes
+ *            on with whether it may be, and the tables that it read
  *   result   columns, rows, changes, row id, the columns' names, and the rows' values
  */
 #ifndef SQLITE_CODEC_H
@@ -19,8 +20,15 @@
 
 #define FORMAT_VERSION 1
 
-enum request_kind { REQUEST_EXECUTE, REQUEST_EXECUTE_KEYED, REQUEST_LOOKUP, REQUEST_QUERY };
-#define REQUEST_LAST_KIND REQUEST_QUERY
+enum request_kind {
+	REQUEST_EXECUTE,
+	REQUEST_EXECUTE_KEYED,
+	REQUEST_LOOKUP,
+	/* Those from here on only read. */
+	REQUEST_QUERY,
+	REQUEST_QUERY_TO_CACHE,
+	REQUEST_KINDS
+};
 enum { FIELD_VERSION, FIELD_KIND, REQUEST_FIELDS };
 enum { FIELD_REPEATED = 1, FIELD_RESULTS, REPLY_FIELDS };
 enum { FIELD_COLUMNS, FIELD_ROWS, FIELD_CHANGES, FIELD_ROW_ID, RESULT_FIELDS };

@@ -72,6 +72,7 @@ static void forget(struct prepared *prepared)
 {
 	sqlite3_finalize(prepared->statement);
 	tables_clear(&prepared->effects.written);
+	tables_clear(&prepared->read);
 	*prepared = (struct prepared){ 0 };
 }
 

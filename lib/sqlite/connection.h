@@ -18,6 +18,9 @@
 struct prepared {
 	sqlite3_stmt *statement;
 	struct effects effects;
+	/* See reads.h. `explained` is which of its compilations that is for, from 1. */
+	struct tables read;
+	int explained;
 };
 
 struct connection {

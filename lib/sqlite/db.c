@@ -75,6 +75,7 @@ void shmbus_db_close(struct shmbus_db *db)
 	leader_stop(db->leader);
 	outcome_storage_free(&db->outcome);
 	free(db->request.data);
+	free(db->cached.data);
 	free(db);
 }
 

@@ -12,6 +12,8 @@ struct shmbus_db {
 	struct leader *leader;
 	struct encoder request;
 	struct outcome_storage outcome;
+	/* The last reply that came through a cache. */
+	struct shmbus_buffer cached;
 	char key[SHMBUS_NAME_MAX + 1];
 };
 

@@ -12,7 +12,7 @@ void error_set_literal(const char *text)
 
 void error_format(const char *format, ...)
 {
-	char text[256];
+	char text[ERROR_TEXT_MAX];
 	va_list arguments;
 
 	va_start(arguments, format);

@@ -2,6 +2,7 @@
 
 #include <sqlite3.h>
 #include <string.h>
+#include <urcu/compiler.h>
 
 #define OWN_PREFIX "_shmbus"
 
@@ -29,6 +30,27 @@ static int check_transaction(struct effects *effects, const char *verb)
 	return SQLITE_IGNORE;
 }
 
+static bool is_among(const char *name, const char *const *names, size_t count)
+{
+	while (count && sqlite3_stricmp(name, names[count - 1]) != 0)
+		count--;
+	return count;
+}
+
+static int note_function(struct effects *effects, const char *name)
+{
+	/* Those for dates may be given 'now'. */
+	static const char *const changing[] = {
+		"changes",  "current_date",  "current_time", "current_timestamp",
+		"date",     "datetime",      "julianday",    "last_insert_rowid",
+		"random",   "randomblob",    "strftime",     "time",
+		"timediff", "total_changes", "unixepoch"
+	};
+
+	effects->is_volatile |= is_among(name, changing, CAA_ARRAY_SIZE(changing));
+	return SQLITE_OK;
+}
+
 static int check_pragma(struct guard *guard, const char *name, const char *argument)
 {
 	/* Their argument is a question, or goes into the file with the transaction. */
@@ -40,10 +62,7 @@ static int check_pragma(struct guard *guard, const char *name, const char *argum
 	};
 
 	guard->effects->is_pragma = true;
-	for (size_t i = 0; argument && i < sizeof(harmless) / sizeof(*harmless); i++)
-		if (sqlite3_stricmp(name, harmless[i]) == 0)
-			return SQLITE_OK;
-	if (!argument)
+	if (!argument || is_among(name, harmless, CAA_ARRAY_SIZE(harmless)))
 		return SQLITE_OK;
 	/* Every dump starts with this. */
 	if (sqlite3_stricmp(name, "foreign_keys") == 0 && sqlite3_stricmp(argument, "OFF") == 0 &&
@@ -85,6 +104,8 @@ int guard_authorize(void *context, int action, const char *first, const char *se
 		return check_write(effects, first);
 	case SQLITE_TRANSACTION:
 		return check_transaction(effects, first);
+	case SQLITE_FUNCTION:
+		return note_function(effects, second);
 	case SQLITE_PRAGMA:
 		return check_pragma(guard, first, second);
 	case SQLITE_ATTACH:

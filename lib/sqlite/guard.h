@@ -14,6 +14,8 @@ struct effects {
 	/* 1 for BEGIN and -1 for COMMIT, which are compiled to nothing. */
 	int nesting;
 	bool is_pragma;
+	/* It calls a function whose result can change by itself. */
+	bool is_volatile;
 	/* Why it is refused. */
 	const char *refusal;
 };

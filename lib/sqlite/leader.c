@@ -46,6 +46,7 @@ static int prepare_file(struct connection *connection)
 
 static int open_file(struct leader *leader)
 {
+	static const struct tables anything = { .all = true };
 	struct identity now;
 	int rc = identity_find(leader->identity->path, &now);
 
@@ -57,9 +58,11 @@ static int open_file(struct leader *leader)
 		rc = prepare_file(leader->connection);
 	if (rc == 0)
 		rc = changes_open(&leader->changes, leader->bus, now.name);
-	/* The last leader may have died between a commit and telling of it. */
+	/* The last leader may have died before it told of a commit, or there may have been none. */
 	if (rc == 0)
-		rc = changes_tell(&leader->changes, &(struct tables){ .all = true });
+		rc = changes_begin(&leader->changes, &anything);
+	if (rc == 0)
+		rc = changes_end(&leader->changes, &anything);
 	return rc ? rc : writer_start(leader);
 }
 

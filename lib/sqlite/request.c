@@ -20,6 +20,15 @@ static int encode_statement(struct encoder *request, const struct shmbus_stateme
 	return 0;
 }
 
+int request_options(const struct shmbus_call_options *given, struct shmbus_call_options *options)
+{
+	int rc = options_copy(options, sizeof(*options), given);
+
+	options->size = sizeof(*options);
+	options->flags |= SHMBUS_IDEMPOTENT;
+	return rc;
+}
+
 int request_encode(struct shmbus_db *db, enum request_kind kind,
 		   const struct shmbus_statement *statements, size_t count)
 {
@@ -72,10 +81,8 @@ static int ask(struct shmbus_db *db, enum request_kind kind,
 	struct shmbus_outcome outcome = { 0 };
 	struct shmbus_call_options options;
 	struct shmbus_reply reply;
-	int rc = options_copy(&options, sizeof(options), given);
+	int rc = request_options(given, &options);
 
-	options.size = sizeof(options);
-	options.flags |= SHMBUS_IDEMPOTENT;
 	if (kind != REQUEST_EXECUTE)
 		options.key = key;
 	else if (options.key)

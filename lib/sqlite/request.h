@@ -4,6 +4,9 @@
 
 #include "sqlite/db.h"
 
+/* Every request may be sent again. */
+int request_options(const struct shmbus_call_options *given, struct shmbus_call_options *options);
+
 /* Put the request in db->request. */
 int request_encode(struct shmbus_db *db, enum request_kind kind,
 		   const struct shmbus_statement *statements, size_t count);

@@ -17,9 +17,4 @@ void tables_add(struct tables *tables, const char *name);
 void tables_merge(struct tables *into, const struct tables *from);
 void tables_clear(struct tables *tables);
 
-static inline bool tables_are_empty(const struct tables *tables)
-{
-	return !tables->count && !tables->all;
-}
-
 #endif

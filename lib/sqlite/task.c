@@ -1,5 +1,7 @@
 #include "sqlite/task.h"
 
+#include "sqlite/reads.h"
+
 #include <stdlib.h>
 
 struct run {
@@ -10,6 +12,7 @@ struct run {
 	size_t parameters_left;
 	int64_t results;
 	int nesting;
+	struct tables read;
 };
 
 static int malformed(void)
@@ -24,7 +27,7 @@ int task_read(struct task *task)
 
 	if (rc < 0)
 		return rc;
-	if (!values_number(&task->values, FIELD_KIND, REQUEST_LAST_KIND, &kind))
+	if (!values_number(&task->values, FIELD_KIND, REQUEST_KINDS - 1, &kind))
 		return malformed();
 	task->kind = kind;
 	return 0;
@@ -141,10 +144,22 @@ static int run_statement(struct run *run, struct prepared *prepared)
 		return shmbus_fail(SQLITE_ERROR, run->nesting < 0
 							 ? "COMMIT has no BEGIN in its request"
 							 : "BEGIN follows another BEGIN");
-	if (run->task->kind == REQUEST_QUERY && !sqlite3_stmt_readonly(prepared->statement))
+	if (run->task->kind >= REQUEST_QUERY && !sqlite3_stmt_readonly(prepared->statement))
 		return shmbus_fail(SQLITE_READONLY, "a query cannot write; execute it instead");
 	rc = bind_parameters(run, prepared->statement);
-	return rc ? rc : step_through(run, prepared);
+	if (rc == 0)
+		rc = step_through(run, prepared);
+	if (rc == 0 && run->task->kind == REQUEST_QUERY_TO_CACHE)
+		reads_add(run->connection, prepared, &run->read);
+	return rc;
+}
+
+static void encode_reads(struct encoder *reply, struct tables *read)
+{
+	encode_integer(reply, !read->all);
+	for (unsigned i = 0; i < read->count; i++)
+		encode_text(reply, read->names[i]);
+	tables_clear(read);
 }
 
 static int run_script(struct run *run, const struct shmbus_value *script)
@@ -188,6 +203,8 @@ int task_run(struct task *task, struct connection *connection)
 	connection->guard.effects = NULL;
 	connection->request = NULL;
 	encoder_patch(&task->reply, 0, FIELD_RESULTS, run.results);
+	if (task->kind == REQUEST_QUERY_TO_CACHE)
+		encode_reads(&task->reply, &run.read);
 	if (rc == 0 && run.nesting)
 		return shmbus_fail(SQLITE_ERROR,
 				   "BEGIN has no COMMIT in its request, which is one transaction");

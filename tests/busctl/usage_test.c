@@ -10,7 +10,9 @@ TEST(usage, every_command_has_help)
 		"for c in $(busctl --help | sed -n '/^Commands/,$s/^  \\([a-z]*\\) .*/\\1/p'); do "
 		"busctl $c --help | grep \"^Usage: busctl $c\" >/dev/null && "
 		"busctl help $c >/dev/null && echo -n \"$c \"; done",
-		"post listen send lock locks elect leader peers channels monitor top metrics "
+		"post listen send lock locks elect leader serve call sql store invalidate peers "
+		"channels monitor "
+		"top metrics "
 		"list check destroy ");
 	expect_output("busctl --version", "shmbus " SHMBUS_VERSION "\n");
 	expect_run("busctl", 64, "", "Commands");

@@ -1,6 +1,7 @@
 // A C++ program on the public headers, linked once with each library.
 #include <iostream>
 #include <shmbus.h>
+#include <shmbus/sqlite.h>
 #include <string>
 
 // A private name of the library, which a program must be free to use.

@@ -4,10 +4,14 @@
 
 SUITE(consumer);
 
-#define DECLARED                                                                                   \
-	"<(cat " SOURCE_DIR                                                                        \
-	"/include/shmbus/*.h | grep -E '^(int|void|const|uint)' | grep -oE 'shmbus_[a-z_]+\\(' "   \
-	"| tr -d '(' | sort)"
+#define DECLARED_IN(headers)                                                                       \
+	"<(cd " SOURCE_DIR "/include/shmbus; cat " headers                                         \
+	" | grep -E '^(int|void|const|uint)' | "                                                   \
+	"grep -oE 'shmbus_[a-z_]+\\(' | tr -d '(' | sort)"
+#define DECLARED DECLARED_IN("$(ls | grep -v sqlite)")
+#define EXPORTED_BY(library)                                                                       \
+	"nm -D --defined-only " BUILD_DIR "/" library " | "                                        \
+	"awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort"
 
 TEST(consumer, a_cxx_program_runs_on_either_library)
 {
@@ -17,10 +21,8 @@ TEST(consumer, a_cxx_program_runs_on_either_library)
 
 TEST(consumer, each_library_exports_exactly_what_the_headers_declare)
 {
-	expect_output(
-		"nm -D --defined-only " BUILD_DIR "/libshmbus.so | "
-		"awk '$2 != \"A\" { sub(/@.*/, \"\", $3); print $3 }' | sort | diff - " DECLARED,
-		"");
+	expect_output(EXPORTED_BY("libshmbus.so") " | diff - " DECLARED, "");
+	expect_output(EXPORTED_BY("libshmbus-sqlite.so") " | diff - " DECLARED_IN("sqlite.h"), "");
 	expect_output("nm -g --defined-only " BUILD_DIR "/libshmbus.a | "
 		      "awk 'NF == 3 { print $3 }' | sort | diff - " DECLARED,
 		      "");
@@ -36,8 +38,8 @@ TEST(consumer, the_demo_passes_and_leaves_nothing_behind)
 TEST(consumer, the_readmes_example_builds_and_runs)
 {
 	expect_output("sed -n '/^```c$/,/^```$/{/```/!p}' " SOURCE_DIR "/README.md >example.c && "
-		      "cc -Wall -Werror -I" SOURCE_DIR "/include example.c " BUILD_DIR
-		      "/libshmbus.a -pthread && ./a.out",
+		      "cc -Wall -Werror -I" SOURCE_DIR "/include example.c -L" BUILD_DIR
+		      " -Wl,-rpath," BUILD_DIR " -lshmbus && ./a.out",
 		      "sku 42\n");
 }
 #endif

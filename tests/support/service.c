@@ -40,7 +40,7 @@ void echo(void *context, struct shmbus_request *request)
 	shmbus_respond(request, request->data, request->size);
 }
 
-static struct shmbus_call_options *complete(struct shmbus_call_options *options)
+struct shmbus_call_options *patiently(struct shmbus_call_options *options)
 {
 	options->size = sizeof(*options);
 	if (!options->timeout_ns)
@@ -51,13 +51,13 @@ static struct shmbus_call_options *complete(struct shmbus_call_options *options)
 int call_text(struct shmbus_caller *caller, const char *text, struct shmbus_call_options options,
 	      struct shmbus_reply *reply)
 {
-	return shmbus_call(caller, text, strlen(text), complete(&options), reply);
+	return shmbus_call(caller, text, strlen(text), patiently(&options), reply);
 }
 
 void start_call(struct shmbus_caller *caller, const char *text, struct shmbus_call_options options)
 {
 	must_succeed(
-		shmbus_call_async(caller, text, strlen(text), complete(&options), (void *)text));
+		shmbus_call_async(caller, text, strlen(text), patiently(&options), (void *)text));
 }
 
 bool is_text(const struct shmbus_reply *reply, const char *text)

@@ -11,7 +11,8 @@ struct shmbus_service_info service_counts(struct shmbus *bus);
 
 void echo(void *context, struct shmbus_request *request);
 
-/* With PATIENCE unless a timeout is given. */
+/* These set the size, and PATIENCE unless a timeout is given. */
+struct shmbus_call_options *patiently(struct shmbus_call_options *options);
 int call_text(struct shmbus_caller *caller, const char *text, struct shmbus_call_options options,
 	      struct shmbus_reply *reply);
 void start_call(struct shmbus_caller *caller, const char *text, struct shmbus_call_options options);

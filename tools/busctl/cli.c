@@ -70,6 +70,7 @@ static int status_for(int rc)
 		return EX_IOERR;
 	case ENOSPC:
 	case ENFILE:
+	case EDQUOT:
 		return EX_CANTCREAT;
 	case EAGAIN:
 	case ETIMEDOUT:
@@ -92,6 +93,11 @@ int conclude(int rc)
 int conclude_look(int rc)
 {
 	return rc == -ENOENT ? complain(EX_OK, "%s", shmbus_last_error()) : conclude(rc);
+}
+
+int status_of_command(int wait_status)
+{
+	return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
 }
 
 int64_t parse_seconds(struct argp_state *state, const char *text)

@@ -24,6 +24,8 @@ int command_leader(int argc, char **argv);
 int command_serve(int argc, char **argv);
 int command_call(int argc, char **argv);
 int command_sql(int argc, char **argv);
+int command_store(int argc, char **argv);
+int command_invalidate(int argc, char **argv);
 int command_peers(int argc, char **argv);
 int command_channels(int argc, char **argv);
 int command_monitor(int argc, char **argv);
@@ -69,6 +71,9 @@ int conclude(int rc);
 
 /* The same for a command that only looks: a bus that does not exist has nothing in it to show. */
 int conclude_look(int rc);
+
+/* From a wait status, as a shell gives it. */
+int status_of_command(int wait_status);
 
 /* Unless the signal is ignored, as under nohup. System calls are not restarted. */
 void catch_signal(int number, void (*handler)(int, siginfo_t *, void *));

@@ -18,7 +18,33 @@ static void add_service(void *rows, const struct shmbus_service_info *service)
 			    (json_int_t)service->stale_replies));
 }
 
+static void add_cache(void *rows, const struct shmbus_cache_info *cache)
+{
+	const struct shmbus_cache_counters *counts = &cache->counters;
+
+	add_named(rows, cache->name,
+		  json_pack("{sI sI sI sI sI sI sI sI}", "handles", (json_int_t)cache->handles,
+			    "hits", (json_int_t)counts->hits, "misses", (json_int_t)counts->misses,
+			    "discards", (json_int_t)counts->discards, "flushes",
+			    (json_int_t)counts->flushes, "evictions", (json_int_t)counts->evictions,
+			    "values", (json_int_t)counts->values, "bytes",
+			    (json_int_t)counts->bytes));
+}
+
+static void add_store(void *rows, const struct shmbus_store_info *store)
+{
+	if (store->version || store->discards)
+		add_named(rows, "",
+			  json_pack("{sI sI sI sI}", "keys", (json_int_t)store->keys, "bytes",
+				    (json_int_t)store->bytes, "writes", (json_int_t)store->version,
+				    "discards", (json_int_t)store->discards));
+}
+
 int counters_take(struct shmbus *bus, struct survey *survey)
 {
-	return shmbus_service_query(bus, add_service, survey->services);
+	int rc = shmbus_service_query(bus, add_service, survey->services);
+
+	if (rc == 0)
+		rc = shmbus_cache_query(bus, add_cache, survey->caches);
+	return rc < 0 ? rc : shmbus_store_query(bus, add_store, survey->store);
 }

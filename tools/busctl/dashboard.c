@@ -125,7 +125,8 @@ static void render_section(GPtrArray *lines, const struct section *section, cons
 
 static void render_survey(GPtrArray *lines, const struct survey *survey, size_t height)
 {
-	static const char *const titles[] = { "channel", "lock", "leader" };
+	static const char *const titles[] = { "channel", "lock",  "leader",
+					      "service", "cache", "store" };
 	struct section sections[] = {
 		{ listener_rows(survey),
 		  (const char *const[]){ "posts/s", "lag", "ring", "pid", "label", NULL }, 0 },
@@ -134,6 +135,16 @@ static void render_survey(GPtrArray *lines, const struct survey *survey, size_t 
 					 "label", NULL },
 		  0 },
 		{ survey->leaders, (const char *const[]){ "for", "pid", "value", NULL }, 0 },
+		{ survey->services,
+		  (const char *const[]){ "candidates", "callers", "calls", "resends", "unknown",
+					 "stale", NULL },
+		  0 },
+		{ survey->caches,
+		  (const char *const[]){ "hits", "misses", "discards", "flushes", "values", "bytes",
+					 NULL },
+		  0 },
+		{ survey->store,
+		  (const char *const[]){ "keys", "bytes", "writes", "discards", NULL }, 0 },
 	};
 	json_t *cycle;
 	size_t i;

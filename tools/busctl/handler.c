@@ -10,7 +10,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define SIGNALLED_STATUS 128
 /* Of what a failed command printed, this much goes into the error. */
 #define EXCERPT_MAX 512
 
@@ -75,7 +74,7 @@ static void answer(struct shmbus_request *request, const char *program, pid_t ch
 		shmbus_respond(request, output->str, output->len);
 		return;
 	}
-	status = WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status) : WEXITSTATUS(status);
+	status = status_of_command(status);
 	g_strchomp(output->str);
 	error = g_strdup_printf("%s exited with status %d%s%.*s", program, status,
 				*output->str ? ": " : "", EXCERPT_MAX, output->str);

@@ -103,10 +103,7 @@ static int print_messages(const struct listen *listen, struct shmbus *bus)
 	     printed < listen->count && (rc = stream_next(&event, listen->timeout)) == 0;
 	     printed += event.type != SHMBUS_EVENT_GAP)
 		print(listen, &event);
-	if (rc != -ETIMEDOUT && rc != -EAGAIN)
-		return stream_end(rc);
-	stream_end(0);
-	return complain(EX_TEMPFAIL, "no message arrived in time");
+	return stream_end(rc);
 }
 
 static int subscribe(const struct listen *listen, struct shmbus *bus)

@@ -23,6 +23,8 @@ static const struct command {
 	{ "serve", command_serve, "Answer calls, as the leader of a name" },
 	{ "call", command_call, "Call whoever serves a name" },
 	{ "sql", command_sql, "Use an SQLite file through its leader" },
+	{ "store", command_store, "Get, set and watch shared values" },
+	{ "invalidate", command_invalidate, "Drop keys from a cache in every process" },
 	{ "peers", command_peers, "Show the clients" },
 	{ "channels", command_channels, "Show the listeners and their lag" },
 	{ "monitor", command_monitor, "Print everything that happens" },
@@ -115,7 +117,7 @@ static char *describe(void)
 			     "processes of this machine.\vCommands, each with its own --help:\n");
 
 	for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
-		g_string_append_printf(text, "  %-10s%s\n", commands[i].name, commands[i].purpose);
+		g_string_append_printf(text, "  %-12s%s\n", commands[i].name, commands[i].purpose);
 	return g_string_free(text, FALSE);
 }
 

@@ -163,6 +163,31 @@ static void print_services(const json_t *services)
 		    services, "stale");
 }
 
+static void print_caches(const json_t *caches)
+{
+	print_field("cache_hits_total", "Gets that needed no load.", caches, "hits");
+	print_field("cache_misses_total", "Gets that did.", caches, "misses");
+	print_field("cache_discards_total", "Loads that an invalidation overtook.", caches,
+		    "discards");
+	print_field("cache_flushes_total", "Times that a handle dropped everything.", caches,
+		    "flushes");
+	print_field("cache_evictions_total", "Values dropped for lack of room.", caches,
+		    "evictions");
+	print_field("cache_values", "Values, in all processes.", caches, "values");
+	print_field("cache_bytes", "The memory that they take.", caches, "bytes");
+}
+
+static void print_store(const json_t *store)
+{
+	print_single("store_keys", "Keys that have a value.", (double)text_integer(store, "keys"));
+	print_single("store_bytes", "Bytes that count towards the quota.",
+		     (double)text_integer(store, "bytes"));
+	print_single("store_writes_total", "Changes, and epochs begun or ended.",
+		     (double)text_integer(store, "writes"));
+	print_single("epoch_discards_total", "Results of outdated intentions.",
+		     (double)text_integer(store, "discards"));
+}
+
 int command_metrics(int argc, char **argv)
 {
 	struct survey survey;
@@ -173,6 +198,8 @@ int command_metrics(int argc, char **argv)
 	if (rc == 0 || rc == -ENOENT) {
 		print_survey(&survey, rc == 0);
 		print_services(survey.services);
+		print_caches(survey.caches);
+		print_store(json_array_get(survey.store, 0));
 	}
 	survey_free(&survey);
 	return rc == -ENOENT ? EX_OK : conclude(rc);

@@ -42,5 +42,7 @@ int stream_next(struct shmbus_event *event, int64_t timeout)
 int stream_end(int rc)
 {
 	streaming = NULL;
+	if (rc == -ETIMEDOUT || rc == -EAGAIN)
+		return complain(EX_TEMPFAIL, "no message arrived in time");
 	return rc == -ECANCELED ? EX_OK : conclude(rc);
 }

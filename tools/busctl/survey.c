@@ -121,8 +121,8 @@ static void add_request(void *context, const struct shmbus_request_info *request
 
 static struct survey empty_survey(void)
 {
-	return (struct survey){ json_array(), json_array(), json_array(),
-				json_array(), json_array(), json_array() };
+	return (struct survey){ json_array(), json_array(), json_array(), json_array(),
+				json_array(), json_array(), json_array(), json_array() };
 }
 
 int survey_take(struct shmbus *bus, enum survey_part parts, struct survey *survey)
@@ -164,6 +164,8 @@ void survey_free(struct survey *survey)
 	json_decref(survey->leaders);
 	json_decref(survey->cycles);
 	json_decref(survey->services);
+	json_decref(survey->caches);
+	json_decref(survey->store);
 	*survey = (struct survey){ 0 };
 }
 

@@ -23,6 +23,9 @@ struct survey {
 	/* A sentence for each wait cycle. */
 	json_t *cycles;
 	json_t *services;
+	json_t *caches;
+	/* One row, once anything has been stored. */
+	json_t *store;
 };
 
 /* Peers are always there. The caller frees the survey, also after an error. */

@@ -13,7 +13,6 @@
 /* How long a command has between SIGTERM and SIGKILL once its lock has been stolen. */
 #define GRACE_US (5 * G_USEC_PER_SEC)
 #define EVICTION_POLL_US 10000
-#define SIGNALLED_STATUS 128
 
 static const int passed_on[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM };
 
@@ -129,8 +128,7 @@ static int supervise(const struct tenure *tenure)
 	while ((rc = hold(tenure)) == -ECANCELED)
 		for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
 			if (ended == child)
-				return WIFSIGNALED(status) ? SIGNALLED_STATUS + WTERMSIG(status)
-							   : WEXITSTATUS(status);
+				return status_of_command(status);
 	status = conclude(rc);
 	evict();
 	return status;

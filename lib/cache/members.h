@@ -1,0 +1,72 @@
+/*
+ * The shared side of a cache: who has it open, the changes in progress, and the counters.
+ *
+ * A seat is marked from its handle's open to its clean close. Whoever finds a marked seat whose
+ * owner is gone posts "everything", and only then clears the mark. A bracket counts for as long as
+ * its holder's mark stands, so a dead writer's lasts until that post.
+ *
+ *   bracket:A (setting one, then posting its subject) pairs with bracket:B (finding none, then
+ *   reading the ring): a load that misses a bracket is invalidated by its beginning or its end.
+ */
+#ifndef CACHE_MEMBERS_H
+#define CACHE_MEMBERS_H
+
+#include "client/names.h"
+
+enum counter { COUNT_HITS, COUNT_MISSES, COUNT_DISCARDS, COUNT_FLUSHES, COUNT_EVICTIONS, COUNTERS };
+
+/* A mark is a number that no other handle has had, and then its seat in cache lines. */
+#define MARK_SEAT_BITS 30
+
+static inline uint64_t mark_seat_offset(uint64_t mark)
+{
+	return mark % (UINT64_C(1) << MARK_SEAT_BITS) * CACHE_LINE;
+}
+
+struct cache_seat {
+	struct seat seat;
+	/* Set by the owner, and cleared by the owner or a reaper. */
+	word mark;
+	/* By the owner, for show. */
+	word values;
+	word bytes;
+	word spare[2];
+};
+ASSERT_SIZE(struct cache_seat, SEAT_SIZE);
+
+struct cache_entry {
+	struct name_entry name;
+	word last_handle;
+	/* The link to the pools of brackets. */
+	word brackets;
+	/* Bumped when a handle comes or goes. */
+	word32 changes;
+	/* Anyone adds to these. */
+	word counters[COUNTERS];
+};
+ASSERT_SIZE(struct cache_entry, 192);
+
+extern const struct name_kind cache_kind;
+
+/* One handle's place at a cache. */
+struct member {
+	struct client *self;
+	struct cache_entry *entry;
+	struct cache_seat *seat;
+	uint64_t mark;
+};
+
+int member_join(struct member *member, struct client *self, const char *name);
+
+/* One that is not `clean` counts as a death. */
+void member_leave(struct member *member, bool clean);
+
+/* The owner of a marked seat, which is 0 if it has left; false if it has no mark. */
+bool seat_marked_by(const struct cache_seat *seat, uint64_t *mark, uint64_t *owner);
+
+static inline struct seat_walk member_seats(const struct member *member)
+{
+	return seat_walk(&member->self->segment, &member->entry->name.seats);
+}
+
+#endif
