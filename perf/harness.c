@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 static char folder[] = "/dev/shm/shmbus-perf.XXXXXX";
+static char disk_folder[] = BUILD_DIR "/shmbus-perf.XXXXXX";
 static int cores[2];
 static pid_t runner;
 
@@ -31,7 +32,17 @@ void must(int rc)
 		give_up(shmbus_last_error());
 }
 
-static void pin(unsigned number)
+void unpin(void)
+{
+	cpu_set_t both;
+
+	CPU_ZERO(&both);
+	CPU_SET(cores[0], &both);
+	CPU_SET(cores[1], &both);
+	require(sched_setaffinity(0, sizeof(both), &both) == 0, "cannot unpin a process");
+}
+
+void pin(unsigned number)
 {
 	cpu_set_t one;
 
@@ -50,7 +61,7 @@ void harness_begin(void)
 		if (CPU_ISSET(core, &allowed))
 			cores[found++] = core;
 	require(found == COUNT_OF(cores), "the benchmarks need two cores");
-	require(mkdtemp(folder), "cannot make a folder in /dev/shm");
+	require(mkdtemp(folder) && mkdtemp(disk_folder), "cannot make the scratch folders");
 	runner = getpid();
 	pin(0);
 }
@@ -66,6 +77,7 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 void harness_end(void)
 {
 	nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
+	nftw(disk_folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
 }
 
 const char *scratch_path(const char *name)
@@ -73,6 +85,14 @@ const char *scratch_path(const char *name)
 	static char path[PATH_MAX];
 
 	snprintf(path, sizeof(path), "%s/%s", folder, name);
+	return path;
+}
+
+const char *disk_path(const char *name)
+{
+	static char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/%s", disk_folder, name);
 	return path;
 }
 
@@ -115,6 +135,12 @@ void await_success(pid_t child)
 	int status;
 
 	require(waitpid(child, &status, 0) > 0 && status == 0, "a benchmark process failed");
+}
+
+void dismiss(pid_t child)
+{
+	require(kill(child, SIGKILL) == 0 && waitpid(child, NULL, 0) == child,
+		"cannot end a process");
 }
 
 void run_processes(unsigned count, void (*body)(void *context, unsigned number), void *context)

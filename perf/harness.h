@@ -14,8 +14,9 @@
 void harness_begin(void);
 void harness_end(void);
 
-/* Valid until the next call. */
+/* Valid until the next call. The first is in memory, and the second beside the program. */
 const char *scratch_path(const char *name);
+const char *disk_path(const char *name);
 
 _Noreturn void give_up(const char *what);
 
@@ -37,6 +38,13 @@ void shared_free(void *memory, size_t size);
 /* Run `body` in a child pinned to the first or second core, by the parity of `number`. */
 pid_t spawn(unsigned number, void (*body)(void *context, unsigned number), void *context);
 void await_success(pid_t child);
+
+/* For a child that stays until then. */
+void dismiss(pid_t child);
+
+/* Let this process, and the threads that it starts, use both cores. */
+void unpin(void);
+void pin(unsigned number);
 
 /* Spawn `count` children and wait for them all. */
 void run_processes(unsigned count, void (*body)(void *context, unsigned number), void *context);

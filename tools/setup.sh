@@ -6,6 +6,8 @@ build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-de
 # shellcheck disable=SC2034 # used by the scripts that source this one
 test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3 xxd
 	python3-prometheus-client)
+# shellcheck disable=SC2034
+perf_packages=(libzmq3-dev libhiredis-dev)
 
 # Install whichever of these Debian or Ubuntu packages are missing.
 install_packages() {

@@ -88,6 +88,7 @@ struct shmbus_channel {
 	/* How long the next wait spins, and whether that follows how earlier ones went. */
 	int64_t spin_span;
 	bool spin_adapts;
+	uint8_t long_sleeps;
 	bool used_large_blocks;
 	bool seat_stays;
 	/* Its messages may be as long as LARGE_MAX. */
@@ -151,12 +152,22 @@ static inline void channel_move_cursor(struct shmbus_channel *channel, uint64_t 
 #define SPIN_SPAN_MIN (2 * MICROSECOND)
 #define SPIN_SPAN_MAX (50 * MICROSECOND)
 
-/* Spinning pays when waits are short, so the span follows them. */
+#define SLEEPS_BETWEEN_PROBES 16
+
+/*
+ * Spinning pays when waits are short, so the span follows them. But two that answer each other can
+ * have long waits only because both sleep, so now and then it tries the whole span again.
+ */
 static inline void channel_adapt_spin(struct shmbus_channel *channel, bool wait_was_short)
 {
-	if (channel->spin_adapts)
-		channel->spin_span = wait_was_short ? MIN(channel->spin_span * 2, SPIN_SPAN_MAX)
-						    : MAX(channel->spin_span / 2, SPIN_SPAN_MIN);
+	if (!channel->spin_adapts)
+		return;
+	if (wait_was_short)
+		channel->spin_span = MIN(channel->spin_span * 2, SPIN_SPAN_MAX);
+	else if (channel->spin_span > SPIN_SPAN_MIN)
+		channel->spin_span = MAX(channel->spin_span / 2, SPIN_SPAN_MIN);
+	else if (++channel->long_sleeps % SLEEPS_BETWEEN_PROBES == 0)
+		channel->spin_span = SPIN_SPAN_MAX;
 }
 
 #endif

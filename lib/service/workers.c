@@ -4,7 +4,9 @@
 #include <sys/prctl.h>
 
 #define SLOW_HANDLER (50 * MICROSECOND)
-#define LOOK_INTERVAL (500 * MICROSECOND)
+/* Each look takes a core from a worker or a caller, so they grow rarer while none is of use. */
+#define LOOK_INTERVAL_MIN (250 * MICROSECOND)
+#define LOOK_INTERVAL_MAX (8 * MILLISECOND)
 
 static void *work(void *argument);
 
@@ -61,7 +63,7 @@ static void run(struct term *term, struct job *job)
 		job_free(job);
 		return;
 	}
-	workers->begun++;
+	workers->last_began = began;
 	workers->in_handlers++;
 	route->users++;
 	route->handlers++;
@@ -77,15 +79,22 @@ static void run(struct term *term, struct job *job)
 	route_put(route);
 }
 
-static void read_request(struct term *term)
+/* One that has just been woken does not spin: it may have taken the core of the handler that woke
+ * it. */
+static void read_request(struct term *term, bool spins)
 {
+	int64_t spin_span = term->mailbox->spin_span;
 	struct shmbus_message message;
 	struct job *job;
 	int rc;
 
 	term->workers.reading = true;
 	term_unlock(term);
+	if (!spins)
+		term->mailbox->spin_span = 1;
 	rc = shmbus_receive(term->mailbox, &message, SHMBUS_FOREVER);
+	if (!spins)
+		term->mailbox->spin_span = spin_span;
 	job = rc == 0 ? job_read(term, &message) : NULL;
 	term_lock(term);
 	term->workers.reading = false;
@@ -98,20 +107,26 @@ static void read_request(struct term *term)
 	}
 }
 
-/* Until it is summoned, or no job has begun since the last look. */
+static bool jobs_keep_beginning(const struct workers *workers)
+{
+	return clock_now() - workers->last_began < LOOK_INTERVAL_MIN;
+}
+
+/* Until it is summoned, or jobs have stopped beginning. */
 static void look_in(struct term *term)
 {
 	struct workers *workers = &term->workers;
 
 	workers->looking = true;
-	while (workers->begun != workers->begun_at_look && !workers->summoned &&
-	       !workers->stopping) {
-		struct timespec until = to_timespec(clock_now() + LOOK_INTERVAL);
+	do {
+		struct timespec until = to_timespec(clock_now() + workers->look_interval);
 
-		workers->begun_at_look = workers->begun;
 		pthread_cond_clockwait(&workers->wanted, &term->mutex, CLOCK_MONOTONIC, &until);
-	}
+		workers->look_interval = MIN(2 * workers->look_interval, LOOK_INTERVAL_MAX);
+	} while (jobs_keep_beginning(workers) && !workers->summoned && !workers->stopping);
 	workers->looking = false;
+	if (!workers->reading)
+		workers->look_interval = LOOK_INTERVAL_MIN;
 }
 
 static void rest(struct term *term)
@@ -119,8 +134,7 @@ static void rest(struct term *term)
 	struct workers *workers = &term->workers;
 
 	workers->idle++;
-	if (!workers->looking && !workers->handlers_are_slow &&
-	    workers->begun != workers->begun_at_look)
+	if (!workers->looking && !workers->handlers_are_slow && jobs_keep_beginning(workers))
 		look_in(term);
 	else
 		pthread_cond_wait(&workers->wanted, &term->mutex);
@@ -131,6 +145,7 @@ static void *work(void *argument)
 {
 	struct term *term = argument;
 	struct workers *workers = &term->workers;
+	bool has_rested = true;
 
 	prctl(PR_SET_NAME, "shmbus-worker");
 	term_lock(term);
@@ -139,12 +154,14 @@ static void *work(void *argument)
 
 		if (job) {
 			run(term, job);
+			has_rested = false;
 		} else if (!workers->reading) {
-			read_request(term);
+			read_request(term, !has_rested || !workers->in_handlers);
 		} else {
 			/* Whatever one was summoned for has been seen to. */
 			workers->summoned = false;
 			rest(term);
+			has_rested = true;
 			workers->summoned = false;
 		}
 	}
@@ -156,6 +173,7 @@ void workers_init(struct workers *workers)
 {
 	pthread_cond_init(&workers->wanted, NULL);
 	CDS_INIT_LIST_HEAD(&workers->ready);
+	workers->look_interval = LOOK_INTERVAL_MIN;
 }
 
 int workers_start(struct term *term)

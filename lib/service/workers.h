@@ -3,7 +3,7 @@
  *
  * One at a time reads the mailbox, and it runs what it reads itself: a hand-off would cost ten
  * times what a quick call does. Before a slow handler it wakes another to read on. For when a quick
- * one turns out slow, an idle worker looks in twice a millisecond for as long as calls keep coming.
+ * one turns out slow, an idle worker looks in now and then, for as long as calls keep coming.
  */
 #ifndef SERVICE_WORKERS_H
 #define SERVICE_WORKERS_H
@@ -28,9 +28,8 @@ struct workers {
 	bool handlers_are_slow;
 	bool stopping;
 	bool mailbox_is_damaged;
-	/* The jobs begun, in all and at the last look. */
-	uint64_t begun;
-	uint64_t begun_at_look;
+	int64_t last_began;
+	int64_t look_interval;
 };
 
 void workers_init(struct workers *workers);
