@@ -51,9 +51,10 @@ static void tell_waiters(struct shmbus_load *load, int result)
 static int call_loader(struct shmbus_load *load, shmbus_load_fn *function, void *context)
 {
 	int64_t began = clock_now();
-	int rc = buffer_set(load->value, "", 0);
+	int rc;
 
 	error_set_literal("");
+	rc = buffer_set(load->value, "", 0);
 	if (rc == 0)
 		rc = function(context, load->draft.key.bytes, load->draft.key.size, load);
 	if (rc == 0)

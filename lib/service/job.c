@@ -3,21 +3,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct job *job_read(struct term *term, const struct shmbus_message *message)
+int job_read(struct term *term, const struct shmbus_message *message, struct job **read)
 {
-	size_t body_offset, size = message->size;
-	struct job *job =
-		size >= sizeof(job->header) ? malloc(offsetof(struct job, header) + size) : NULL;
+	size_t size = message->size, body_offset;
+	struct job *job;
 	char *start;
 
+	if (size < sizeof(job->header))
+		return -EBADMSG;
+	*read = job = malloc(offsetof(struct job, header) + size);
 	if (!job)
-		return NULL;
+		return fail_no_memory();
 	start = memcpy((char *)job + offsetof(struct job, header), message->data, size);
 	body_offset = sizeof(job->header) + roundup((size_t)job->header.key_size, 8);
 	if (body_offset > size ||
 	    (job->header.key_size && start[sizeof(job->header) + job->header.key_size - 1])) {
 		free(job);
-		return NULL;
+		return -EBADMSG;
 	}
 	memset(job, 0, offsetof(struct job, header));
 	job->term = term;
@@ -29,22 +31,27 @@ struct job *job_read(struct term *term, const struct shmbus_message *message)
 					 .client = message->sender,
 					 .token = term->token,
 					 .attempt = job->header.attempt };
-	return job;
+	return 0;
 }
 
-void job_admit(struct job *job)
+int job_admit(struct job *job)
 {
 	struct term *term = job->term;
+	int rc = route_find(term, &job->header, job->request.client, &job->route);
 
 	term->users++;
-	job->route = route_find(term, &job->header, job->request.client);
-	if (job->route)
+	if (rc == 0) {
 		job->slot = pool_record(&term->member.self->segment, job->route->slots, &slot_shape,
 					job->header.slot);
-	if (job->slot && !job->header.ticket)
+		rc = job->slot ? 0 : -EUCLEAN;
+	}
+	if (rc == 0 && job->header.ticket)
+		rc = order_admit(term, job);
+	else if (rc == 0)
 		workers_queue(term, job);
-	else if (!job->slot || order_admit(term, job) < 0)
+	if (rc < 0)
 		job_free(job);
+	return rc;
 }
 
 bool job_claim(struct job *job, int64_t now)

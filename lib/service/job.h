@@ -23,11 +23,11 @@ struct job {
 	struct request_header header;
 };
 
-/* A copy of the message. NULL if that is no request, or there is no memory: its call times out. */
-struct job *job_read(struct term *term, const struct shmbus_message *message);
+/* Copy a message. -EBADMSG if it is no request. */
+int job_read(struct term *term, const struct shmbus_message *message, struct job **read);
 
-/* The rest need the term locked. Queue it, or else free it. */
-void job_admit(struct job *job);
+/* The rest need the term locked. Queue it, or else free it and say why. */
+int job_admit(struct job *job);
 
 /* Take it from its caller, unless that has taken it back or it is too late to run. */
 bool job_claim(struct job *job, int64_t now);

@@ -83,7 +83,7 @@ static int learn_of_earlier_calls(struct term *term, uint64_t ticket)
 	rc = ordered_calls_find(&term->member, &calls, &count);
 	for (size_t i = 0; i < count && rc == 0; i++)
 		if (!provide_turn(order, &calls[i]))
-			rc = -ENOMEM;
+			rc = fail_no_memory();
 	free(calls);
 	if (rc == 0) {
 		order->known_tickets = tickets;
@@ -104,12 +104,13 @@ int order_admit(struct term *term, struct job *job)
 {
 	struct ordered_call call = { job->header.ticket, job->header.order, job->header.deadline,
 				     job->request.client, job->slot };
-	struct turn *turn = learn_of_earlier_calls(term, call.ticket) == 0
-				    ? provide_turn(&term->order, &call)
-				    : NULL;
+	int rc = learn_of_earlier_calls(term, call.ticket);
+	struct turn *turn = rc == 0 ? provide_turn(&term->order, &call) : NULL;
 
-	if (!turn || turn->job)
-		return -ENOMEM;
+	if (!turn)
+		return rc < 0 ? rc : fail_no_memory();
+	if (turn->job)
+		return -EBADMSG;
 	turn->job = job;
 	job->turn = turn;
 	term->order.absent--;

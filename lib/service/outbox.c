@@ -61,8 +61,10 @@ static int post(struct job *job, int status, struct shmbus_payload reply)
 static int keep(struct job *job, int status, struct shmbus_payload reply)
 {
 	job->reply = malloc(reply.size + 1);
-	if (!job->reply)
+	if (!job->reply) {
+		failure_write(job->term->member.entry, "out of memory for a reply");
 		return fail_no_memory();
+	}
 	if (reply.size)
 		memcpy(job->reply, reply.data, reply.size);
 	job->status = status;

@@ -63,7 +63,7 @@ struct service_entry {
 	word unknown_outcomes;
 	word stale_replies;
 	word spare[4];
-	/* By the elected: why its open failed, as text. It is only ever shown. */
+	/* By the elected: why its open or a request failed, as text. It is only ever shown. */
 	word failure[FAILURE_WORDS + 1];
 };
 ASSERT_SIZE(struct service_entry, 512);

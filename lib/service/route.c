@@ -12,14 +12,15 @@ static bool caller_is_there(struct term *term, const struct route *route)
 	       seat_member(term->member.self, route->seat, &role) == route->client;
 }
 
-static struct route *route_open(struct term *term, const struct request_header *header,
-				uint64_t client)
+static int route_open(struct term *term, const struct request_header *header, uint64_t client,
+		      struct route **opened)
 {
 	struct client *self = term->member.self;
 	struct route *route = malloc(sizeof(*route));
+	int rc;
 
 	if (!route)
-		return NULL;
+		return fail_no_memory();
 	*route = (struct route){ .caller = header->caller,
 				 .client = client,
 				 .mailbox = header->mailbox,
@@ -30,31 +31,36 @@ static struct route *route_open(struct term *term, const struct request_header *
 				 .mutex = PTHREAD_MUTEX_INITIALIZER,
 				 .outbox = CDS_LIST_HEAD_INIT(route->outbox) };
 	route->slots = route->seat ? seat_slots(self, route->seat) : NULL;
-	if (!route->slots || mailbox_join(term->bus, route->mailbox, &route->channel) < 0 ||
-	    !caller_is_there(term, route)) {
+	rc = route->slots ? mailbox_join(term->bus, route->mailbox, &route->channel) : -EUCLEAN;
+	if (rc == 0 && !caller_is_there(term, route))
+		rc = -ESRCH;
+	if (rc != 0) {
 		shmbus_channel_close(route->channel);
 		free(route);
-		return NULL;
+		return rc;
 	}
 	cds_list_add_tail(&route->link, &term->routes);
 	term_wake_steward(term);
-	return route;
+	*opened = route;
+	return 0;
 }
 
-struct route *route_find(struct term *term, const struct request_header *header, uint64_t client)
+int route_find(struct term *term, const struct request_header *header, uint64_t client,
+	       struct route **found)
 {
 	struct route **place;
+	int rc;
 
 	if (header->mailbox >= CHANNEL_LIMIT)
-		return NULL;
+		return -EBADMSG;
 	/* A route's seat at the mailbox keeps that number from any later caller. */
 	place = &term->route_table[header->mailbox];
-	if (!*place)
-		*place = route_open(term, header, client);
-	if (!*place || (*place)->caller != header->caller)
-		return NULL;
+	rc = *place ? 0 : route_open(term, header, client, place);
+	if (rc != 0 || (*place)->caller != header->caller)
+		return rc ? rc : -ESRCH;
 	(*place)->users++;
-	return *place;
+	*found = *place;
+	return 0;
 }
 
 void route_put(struct route *route)

@@ -25,8 +25,10 @@ struct route {
 	struct cds_list_head outbox;
 };
 
-/* These two need the term locked. A new use of the request's route; NULL if its caller has gone. */
-struct route *route_find(struct term *term, const struct request_header *header, uint64_t client);
+/* These two need the term locked. A new use of the request's route; -ESRCH if its caller has gone.
+ */
+int route_find(struct term *term, const struct request_header *header, uint64_t client,
+	       struct route **found);
 void route_put(struct route *route);
 
 /* Post the reply now or later, and then finish the job. Errors as for shmbus_respond(). */

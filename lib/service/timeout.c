@@ -40,14 +40,23 @@ static void explain_vacancy(struct shmbus_caller *caller, char cause[CAUSE_MAX])
 			 offered ? "no candidate has got its lock" : "nobody serves it");
 }
 
+static void explain_leader(struct shmbus_caller *caller, char cause[CAUSE_MAX])
+{
+	char who[CLIENT_DESCRIPTION_MAX], failure[FAILURE_MAX];
+
+	failure_read(caller->member.entry, failure);
+	snprintf(cause, CAUSE_MAX, "its leader is %s%s%s",
+		 client_describe(caller->member.self, load(&caller->leader), who),
+		 *failure ? ", which has reported: " : "", failure);
+}
+
 int caller_explain_timeout(struct shmbus_caller *caller, const struct call *call)
 {
-	char name[SHMBUS_NAME_MAX + 1] = "", cause[CAUSE_MAX], who[CLIENT_DESCRIPTION_MAX];
+	char name[SHMBUS_NAME_MAX + 1] = "", cause[CAUSE_MAX];
 
 	name_read(caller->member.self, &caller->member.entry->name, name);
 	if (caller->requests)
-		snprintf(cause, sizeof(cause), "its leader is %s",
-			 client_describe(caller->member.self, load(&caller->leader), who));
+		explain_leader(caller, cause);
 	else
 		explain_vacancy(caller, cause);
 	return fail(-ETIMEDOUT, "the call to \"%s\" timed out, and %s: %s", name,

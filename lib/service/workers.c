@@ -1,5 +1,5 @@
 #include "os/thread.h"
-#include "service/term.h"
+#include "service/intake.h"
 
 #include <sys/prctl.h>
 
@@ -79,34 +79,6 @@ static void run(struct term *term, struct job *job)
 	route_put(route);
 }
 
-/* One that has just been woken does not spin: it may have taken the core of the handler that woke
- * it. */
-static void read_request(struct term *term, bool spins)
-{
-	int64_t spin_span = term->mailbox->spin_span;
-	struct shmbus_message message;
-	struct job *job;
-	int rc;
-
-	term->workers.reading = true;
-	term_unlock(term);
-	if (!spins)
-		term->mailbox->spin_span = 1;
-	rc = shmbus_receive(term->mailbox, &message, SHMBUS_FOREVER);
-	if (!spins)
-		term->mailbox->spin_span = spin_span;
-	job = rc == 0 ? job_read(term, &message) : NULL;
-	term_lock(term);
-	term->workers.reading = false;
-	if (job) {
-		job_admit(job);
-	} else if (rc < 0 && rc != -ECANCELED) {
-		/* If the bus is being closed, the steward sees that first. */
-		term->workers.mailbox_is_damaged = term->workers.stopping = true;
-		term_wake_steward(term);
-	}
-}
-
 static bool jobs_keep_beginning(const struct workers *workers)
 {
 	return clock_now() - workers->last_began < LOOK_INTERVAL_MIN;
@@ -156,7 +128,8 @@ static void *work(void *argument)
 			run(term, job);
 			has_rested = false;
 		} else if (!workers->reading) {
-			read_request(term, !has_rested || !workers->in_handlers);
+			/* One just woken may have the core of the handler that woke it. */
+			intake_read(term, !has_rested || !workers->in_handlers);
 		} else {
 			/* Whatever one was summoned for has been seen to. */
 			workers->summoned = false;

@@ -16,7 +16,7 @@
 
 #define WORKERS 16
 #define ROUND_US (G_USEC_PER_SEC * 3 / 2)
-#define BLOW_INTERVAL_MAX_US 2000
+#define BLOW_INTERVAL_MAX_US 1500
 #define ROUND_SECONDS_MAX 120
 /* The budgets of three channels and of sixteen inboxes come to more than this, but never at once.
  */
@@ -51,7 +51,7 @@ static void fill_place(struct run *run, struct place *place)
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	/* So that the conductor keeps its pace, and its blows land in running code. */
 	(void)!nice(10);
-	worker_run(place->number, seed, run->ending);
+	worker_run(place->number, seed, run->rounds % 4 == 1, run->ending);
 	_exit(0);
 }
 
@@ -82,6 +82,15 @@ static void strike(struct run *run, struct place *place)
 		kill(place->pid, place->stopped ? SIGCONT : SIGSTOP);
 		place->stopped = !place->stopped;
 		run->stops += place->stopped;
+	}
+}
+
+static void resume_all(struct run *run)
+{
+	for (struct place *place = run->places; place < run->places + WORKERS; place++) {
+		if (place->stopped)
+			kill(place->pid, SIGCONT);
+		place->stopped = false;
 	}
 }
 
@@ -146,13 +155,15 @@ static void play_round(struct run *run)
 		fill_place(run, &run->places[i]);
 	while (g_get_monotonic_time() < end) {
 		g_usleep((gulong)g_rand_int_range(run->random, 0, BLOW_INTERVAL_MAX_US));
+		/* Long stops fill rings and stall queues, so every other round has none. */
+		if (run->rounds % 2)
+			resume_all(run);
 		strike(run, &run->places[g_rand_int_range(run->random, 0, WORKERS)]);
 	}
 	*run->ending = true;
-	for (int i = 0; i < WORKERS; i++) {
-		kill(run->places[i].pid, SIGCONT);
+	resume_all(run);
+	for (int i = 0; i < WORKERS; i++)
 		has_ended(&run->places[i], 0, false);
-	}
 	run->rounds++;
 	require_empty_bus(run);
 	run_checker(run);
@@ -174,6 +185,7 @@ int main(int argc, char **argv)
 	run.ending =
 		mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	history_start_clock();
+	values_make_sources();
 	REQUIRE(shmbus_open(NULL, NULL, &run.bus) == 0);
 	/* A channel that nobody had open could be made anew, with other sequences. */
 	for (int i = 0; i < CHANNELS; i++)
@@ -183,7 +195,7 @@ int main(int argc, char **argv)
 	while (g_get_monotonic_time() < end);
 	REQUIRE(g_file_get_contents("totals", &totals, NULL, NULL));
 	printf("Chaos, seed %u: %" PRIu64 " rounds, %" PRIu64 " kills, %" PRIu64
-	       " stops, a bus of at most %" PRId64 " MiB. No promise was broken in %s",
+	       " stops, a bus of at most %" PRId64 " MiB. No promise was broken in\n%s",
 	       seed, run.rounds, run.kills, run.stops, run.peak_bytes >> 20, totals);
 	for (int i = 0; i < CHANNELS; i++)
 		shmbus_channel_close(anchors[i]);

@@ -2,6 +2,7 @@
 
 #include <err.h>
 #include <fcntl.h>
+#include <glib.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <sys/mman.h>
@@ -11,7 +12,9 @@
 
 static _Atomic uint64_t *clock_word;
 static struct record *records;
-static size_t count;
+/* Handlers add records too. */
+static _Atomic size_t count;
+G_LOCK_DEFINE_STATIC(count);
 
 static void *map(size_t size, int flags, int fd)
 {
@@ -56,10 +59,12 @@ bool history_is_nearly_full(void)
 
 void history_add(enum record_kind kind, uint64_t object, uint64_t a, uint64_t b, uint64_t c)
 {
+	G_LOCK(count);
 	if (count == HISTORY_RECORDS_MAX)
 		errx(1, "a history is full");
 	records[count] = (struct record){ 0, kind, object, a, b, c };
 	/* Last, since the first record with no time ends the history. */
 	atomic_store_explicit((_Atomic uint64_t *)&records[count++].time, history_now(),
 			      memory_order_release);
+	G_UNLOCK(count);
 }

@@ -1,6 +1,7 @@
 #include "worker.h"
 
 #include <errno.h>
+#include <sched.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -21,6 +22,10 @@ static void note_event(struct worker *worker, const struct shmbus_event *event)
 		messages_note(worker, GPOINTER_TO_UINT(event->context), &event->message);
 	else if (event->type == SHMBUS_EVENT_DIRECT)
 		messages_note(worker, shmbus_client_id(worker->bus), &event->message);
+	else if (event->change)
+		values_note(worker, event->change);
+	else if (event->reply)
+		calls_note(event);
 	else if (event->leader)
 		locks_note_leader(event->leader);
 	else if (event->type == SHMBUS_EVENT_PEER_JOINED)
@@ -88,7 +93,7 @@ static void print_problem(void *context, const char *problem)
 
 static void take_step(struct worker *worker)
 {
-	unsigned dice = roll(worker, 1000);
+	unsigned dice = roll(worker, 1400);
 
 	if (dice < 200)
 		messages_post(worker);
@@ -104,11 +109,15 @@ static void take_step(struct worker *worker)
 		messages_reopen(worker);
 	else if (dice < 999)
 		use_private_names(worker);
-	else
+	else if (dice < 1000)
 		REQUIRE(shmbus_check(worker->bus, print_problem, NULL) == 0);
+	else if (dice < 1300)
+		values_step(worker);
+	else
+		calls_step(worker);
 }
 
-void worker_run(unsigned number, guint32 seed, const volatile int *ending)
+void worker_run(unsigned number, guint32 seed, bool takes_turns, const volatile int *ending)
 {
 	struct worker worker = { .number = number, .random = g_rand_new_with_seed(seed) };
 
@@ -118,15 +127,22 @@ void worker_run(unsigned number, guint32 seed, const volatile int *ending)
 	REQUIRE(shmbus_peer_watch(worker.bus, NULL) == 0);
 	REQUIRE(roll(&worker, 2) || shmbus_event_fd(worker.bus) >= 0);
 	locks_open(&worker);
+	values_open(&worker);
+	calls_open(&worker);
 	for (int i = 0; i < CHANNELS; i++)
 		messages_reopen(&worker);
-	while (!*ending && !history_is_nearly_full() && roll(&worker, 2000))
+	while (!*ending && !history_is_nearly_full() && roll(&worker, 2000)) {
 		take_step(&worker);
+		if (takes_turns)
+			sched_yield();
+	}
 	take_events(&worker);
 	history_add(LEAVING, 0, 0, 0, 0);
 	/* Either order is allowed. */
 	if (roll(&worker, 2))
 		shmbus_close(g_steal_pointer(&worker.bus));
+	calls_close(&worker);
+	values_close(&worker);
 	locks_close(&worker);
 	messages_close(&worker);
 	shmbus_close(worker.bus);

@@ -28,12 +28,20 @@ struct worker {
 		enum { IDLE, REQUESTED, HOLDING } state;
 		uint64_t token;
 	} locks[LOCKS];
+	/* The watcher, the cache and the server are NULL in some workers. */
+	struct shmbus_store *store, *watcher;
+	/* The numbers that the watcher has seen. */
+	uint64_t mirror[VALUES / 2];
+	struct shmbus_cache *cache;
+	struct shmbus_caller *caller;
+	struct shmbus_server *server;
+	uint64_t calls;
 };
 
 extern const char *const channel_names[CHANNELS];
 
-/* Until *ending is set, or it chooses to leave. */
-void worker_run(unsigned number, guint32 seed, const volatile int *ending);
+/* Until *ending is set, or it chooses to leave. If it `takes_turns`, it yields after each step. */
+void worker_run(unsigned number, guint32 seed, bool takes_turns, const volatile int *ending);
 
 void worker_require(bool condition, const char *what, int line);
 #define REQUIRE(condition) worker_require(condition, #condition, __LINE__)
@@ -61,5 +69,17 @@ void locks_step(struct worker *worker);
 void locks_note(struct worker *worker, const struct shmbus_event *event);
 void locks_note_leader(const struct shmbus_leader *leader);
 void locks_close(struct worker *worker);
+
+/* Before any fork. */
+void values_make_sources(void);
+void values_open(struct worker *worker);
+void values_step(struct worker *worker);
+void values_note(struct worker *worker, const struct shmbus_change *change);
+void values_close(struct worker *worker);
+
+void calls_open(struct worker *worker);
+void calls_step(struct worker *worker);
+void calls_note(const struct shmbus_event *event);
+void calls_close(struct worker *worker);
 
 #endif

@@ -1,8 +1,10 @@
 #include "allocator.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <string.h>
 
 void *real_malloc(size_t size) __asm__("__libc_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__libc_calloc");
@@ -46,9 +48,19 @@ void *malloc(size_t size)
 	return is_refused() ? NULL : counted(real_malloc(size));
 }
 
+/* It aborts if it gets no memory for a table. */
+static bool is_in_liburcu(void *address)
+{
+	Dl_info place;
+
+	return countdown > 0 && dladdr(address, &place) && strstr(place.dli_fname, "liburcu");
+}
+
 void *calloc(size_t count, size_t size)
 {
-	return is_refused() ? NULL : counted(real_calloc(count, size));
+	return !is_in_liburcu(__builtin_return_address(0)) && is_refused()
+		       ? NULL
+		       : counted(real_calloc(count, size));
 }
 
 void *aligned_alloc(size_t alignment, size_t size)

@@ -1,9 +1,12 @@
 #include "census.h"
 
 #include "allocator.h"
+#include "cache/members.h"
 #include "channel/ring.h"
 #include "client/bus.h"
 #include "lock/table.h"
+#include "service/registry.h"
+#include "store/layout.h"
 
 #include <glib.h>
 #include <stdio.h>
@@ -76,6 +79,9 @@ struct bus_census census_of_bus(struct shmbus *bus)
 	}
 	name_visit(count.self, &channel_kind, count_entry, &count);
 	name_visit(count.self, &lock_kind, count_entry, &count);
+	name_visit(count.self, &service_kind, count_entry, &count);
+	name_visit(count.self, &cache_kind, count_entry, &count);
+	count_seats(&count, &store_root(count.self)->log.name.seats);
 	count_seats(&count, &client_root(count.self)->watchers);
 	return count.census;
 }

@@ -11,6 +11,12 @@ struct fixture {
 	struct shmbus_channel *channel, *peers_channel;
 	struct shmbus_lock *lock, *peers_lock;
 	struct shmbus_election *election, *peers_election;
+	struct shmbus_server *server;
+	struct shmbus_caller *caller;
+	struct shmbus_store *store, *peers_store;
+	struct shmbus_cache *cache;
+	struct shmbus_buffer value;
+	uint64_t intention;
 	struct shmbus_message message;
 	struct shmbus_event event;
 	struct shmbus_grant grant;
@@ -37,7 +43,27 @@ struct scenario {
 	void (*set_up)(void);
 };
 
-extern const struct scenario scenarios[];
-extern const size_t scenario_count;
+/* A step fails with -errno, or with 1 if it is made of several. */
+#define STEP(name, result)                                                                         \
+	static int name(struct fixture *f)                                                         \
+	{                                                                                          \
+		(void)f;                                                                           \
+		return (result);                                                                   \
+	}
+
+#define SCENARIO(name, operation, verify, ...)                                                     \
+	{                                                                                          \
+		name, { __VA_ARGS__ }, operation, verify, NULL                                     \
+	}
+
+/* For a call that is meant to fail with `code`. */
+static inline int gives(int rc, int code)
+{
+	must(rc != 0);
+	return rc == -code ? 0 : rc;
+}
+
+/* Each ends with one that has no name. */
+extern const struct scenario core_scenarios[], upper_scenarios[];
 
 #endif

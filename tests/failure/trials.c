@@ -6,6 +6,7 @@
 
 #include <criterion/parameterized.h>
 #include <pthread.h>
+#include <urcu/urcu-bp.h>
 
 TestSuite(failure, .init = sandbox_enter, .fini = sandbox_leave, .timeout = 100);
 
@@ -30,6 +31,12 @@ __attribute__((constructor)) static void turn_caches_off(void)
 
 static void close_fixture(struct fixture *f)
 {
+	shmbus_caller_close(f->caller);
+	shmbus_server_close(f->server);
+	shmbus_store_close(f->store);
+	shmbus_store_close(f->peers_store);
+	shmbus_cache_close(f->cache);
+	free(f->value.data);
 	shmbus_channel_close(f->channel);
 	shmbus_channel_close(f->peers_channel);
 	shmbus_lock_close(f->lock);
@@ -98,6 +105,8 @@ static void undergo(void *argument)
 	pthread_t thread;
 	int rc;
 
+	/* liburcu maps its registry of threads once. */
+	urcu_bp_register_thread();
 	/* The end of a thread frees the stacks of those that the parent had. */
 	must(pthread_create(&thread, NULL, end_at_once, NULL) == 0 &&
 	     pthread_join(thread, NULL) == 0);
@@ -179,18 +188,31 @@ static void sweep(struct trial *trial, int *nth, struct bus_census expected)
 	*nth = 0;
 }
 
+/* NULL past the last. A test is given a number, since it runs in another address space. */
+static const struct scenario *scenario_at(size_t number)
+{
+	const struct scenario *tables[] = { core_scenarios, upper_scenarios };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+		for (const struct scenario *scenario = tables[i]; scenario->name; scenario++)
+			if (!number--)
+				return scenario;
+	return NULL;
+}
+
 ParameterizedTestParameters(failure, of_each_call_in_turn)
 {
 	static size_t numbers[1024];
+	size_t count = 0;
 
-	for (size_t i = 0; i < scenario_count; i++)
-		numbers[i] = i;
-	return cr_make_param_array(size_t, numbers, scenario_count);
+	for (; scenario_at(count); count++)
+		numbers[count] = count;
+	return cr_make_param_array(size_t, numbers, count);
 }
 
 ParameterizedTest(const size_t *number, failure, of_each_call_in_turn)
 {
-	struct trial trial = { .scenario = &scenarios[*number], .error = ENOMEM };
+	struct trial trial = { .scenario = scenario_at(*number), .error = ENOMEM };
 	struct outcome sound = run_trial(trial);
 
 	must(!sound.gave_error);

@@ -5,20 +5,21 @@ add_custom_target(fuzzers)
 
 set(busctl ${PROJECT_SOURCE_DIR}/tools/busctl)
 if(SHMBUS_FUZZ)
-  add_library(fuzzed_busctl STATIC
-    ${busctl}/cli.c ${busctl}/input.c ${busctl}/recording.c ${busctl}/text.c)
-  target_link_libraries(fuzzed_busctl PRIVATE shmbus_private PkgConfig::GLIB PkgConfig::JANSSON)
+  add_library(fuzzed_parsers STATIC
+    ${busctl}/cli.c ${busctl}/input.c ${busctl}/recording.c ${busctl}/script.c ${busctl}/text.c
+    ${PROJECT_SOURCE_DIR}/lib/sqlite/codec.c ${PROJECT_SOURCE_DIR}/lib/sqlite/outcome.c)
+  target_link_libraries(fuzzed_parsers PRIVATE shmbus_private PkgConfig::GLIB PkgConfig::JANSSON sqlite3)
 endif()
 
 # A target is NAME_fuzz.c, or the folder NAME.
-foreach(name cli input path process recording segment text)
+foreach(name cli input path process recording reply script segment text)
   file(GLOB sources CONFIGURE_DEPENDS ${name}_fuzz.c ${name}/*.c)
   add_library(${name}_fuzz OBJECT ${sources})
   target_include_directories(${name}_fuzz PRIVATE . ${busctl})
   target_link_libraries(${name}_fuzz PUBLIC shmbus_private PkgConfig::GLIB PkgConfig::JANSSON m)
   if(SHMBUS_FUZZ)
     add_executable(fuzz-${name} $<TARGET_OBJECTS:shmbus_objects>)
-    target_link_libraries(fuzz-${name} PRIVATE ${name}_fuzz fuzzed_busctl)
+    target_link_libraries(fuzz-${name} PRIVATE ${name}_fuzz fuzzed_parsers urcu-cds urcu-bp)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
     add_dependencies(fuzzers fuzz-${name})
   endif()

@@ -87,6 +87,11 @@ static void judge(enum fate fate)
 	while (posted < goal && (rc = post_pattern(sender, size, posted, 0)) == 0)
 		posted++;
 	must(rc == 0 || (rc == -EAGAIN && fate == STOPPED && flags != SHMBUS_LOSSY));
+	/* A new sender starts with the smallest blocks, and so reuses the one that the victim is
+	 * reading. */
+	for (int i = 0; i < 3 && rc == 0 && flags == SHMBUS_LOSSY; i++)
+		must_succeed(post_pattern(open_channel(open_bus(), "news", SHMBUS_POST_ONLY), size,
+					  posted++, 0));
 	child = sweep_resume();
 	if (!child)
 		return;

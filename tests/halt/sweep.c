@@ -1,5 +1,7 @@
 #include "sweep.h"
 
+#include "store.h"
+
 #include <inttypes.h>
 
 #define REPAIR_STEPS_MAX 1500
@@ -69,10 +71,13 @@ static void end_trial(void)
 static void repair(void *unused)
 {
 	struct shmbus *bus = open_bus();
+	struct shmbus_store *store = store_info(bus).version ? open_store(bus, 0) : NULL;
 	struct shmbus_lock *lock;
 
 	(void)unused;
 	trace_begin();
+	if (store)
+		set_text(store, "repair", "");
 	lock = open_lock(bus, "l");
 	if (try_acquire(lock, SHMBUS_SHARED) == 0)
 		shmbus_lock_release(lock);

@@ -15,9 +15,12 @@
 #define TWO_BREAKPOINTS 0x5
 #define SYSTEM_CALL_STOP (SIGTRAP | 0x80)
 
+/* The one that is being traced. */
+static pid_t thread;
+
 void trace_begin(void)
 {
-	say(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0);
+	say(ptrace(PTRACE_TRACEME, 0, NULL, NULL) == 0 ? gettid() : 0);
 	raise(SIGSTOP);
 }
 
@@ -26,47 +29,48 @@ __attribute__((noinline)) void trace_end(void)
 	__asm__ volatile("");
 }
 
-static int await_trap(struct child *child)
+static int await_trap(void)
 {
 	int status;
 
-	must(waitpid(child->pid, &status, 0) == child->pid && WIFSTOPPED(status));
+	must(waitpid(thread, &status, __WALL) == thread && WIFSTOPPED(status));
 	return WSTOPSIG(status);
 }
 
 static void attach(struct child *child)
 {
-	if (!hear(child))
+	thread = (pid_t)hear(child);
+	if (!thread)
 		cr_skip_test("it needs the privilege to use ptrace");
-	must(await_trap(child) == SIGSTOP);
-	must_succeed(ptrace(PTRACE_SETOPTIONS, child->pid, NULL, PTRACE_O_TRACESYSGOOD));
+	must(await_trap() == SIGSTOP);
+	must_succeed(ptrace(PTRACE_SETOPTIONS, thread, NULL, PTRACE_O_TRACESYSGOOD));
 }
 
-static struct user_regs_struct advance(struct child *child, enum __ptrace_request how)
+static struct user_regs_struct advance(enum __ptrace_request how)
 {
 	struct user_regs_struct registers;
 
-	must_succeed(ptrace(how, child->pid, NULL, NULL));
-	must((await_trap(child) | 0x80) == SYSTEM_CALL_STOP);
-	must_succeed(ptrace(PTRACE_GETREGS, child->pid, NULL, &registers));
+	must_succeed(ptrace(how, thread, NULL, NULL));
+	must((await_trap() | 0x80) == SYSTEM_CALL_STOP);
+	must_succeed(ptrace(PTRACE_GETREGS, thread, NULL, &registers));
 	return registers;
 }
 
 /* Debug registers belong to one thread, so the library's own threads do not trip over these. */
-static void set_breakpoints(struct child *child, uintptr_t address)
+static void set_breakpoints(uintptr_t address)
 {
-	if (ptrace(PTRACE_POKEUSER, child->pid, DEBUG_REGISTER(0), address) < 0 ||
-	    ptrace(PTRACE_POKEUSER, child->pid, DEBUG_REGISTER(1), trace_end) < 0 ||
-	    ptrace(PTRACE_POKEUSER, child->pid, DEBUG_REGISTER(7), TWO_BREAKPOINTS) < 0)
+	if (ptrace(PTRACE_POKEUSER, thread, DEBUG_REGISTER(0), address) < 0 ||
+	    ptrace(PTRACE_POKEUSER, thread, DEBUG_REGISTER(1), trace_end) < 0 ||
+	    ptrace(PTRACE_POKEUSER, thread, DEBUG_REGISTER(7), TWO_BREAKPOINTS) < 0)
 		cr_skip_test("it needs hardware breakpoints");
 }
 
 static void let_go(struct child *child, bool stopped)
 {
-	ptrace(PTRACE_POKEUSER, child->pid, DEBUG_REGISTER(7), 0);
+	ptrace(PTRACE_POKEUSER, thread, DEBUG_REGISTER(7), 0);
 	if (stopped)
-		must_succeed(syscall(SYS_tgkill, child->pid, child->pid, SIGSTOP));
-	must_succeed(ptrace(PTRACE_DETACH, child->pid, NULL, NULL));
+		must_succeed(syscall(SYS_tgkill, child->pid, thread, SIGSTOP));
+	must_succeed(ptrace(PTRACE_DETACH, thread, NULL, NULL));
 	if (stopped)
 		await_stop(child);
 }
@@ -100,7 +104,7 @@ GArray *trace_points(struct child *child)
 	attach(child);
 	file_has_changed(&file);
 	while (last.address != (uintptr_t)trace_end) {
-		struct user_regs_struct registers = advance(child, PTRACE_SINGLESTEP);
+		struct user_regs_struct registers = advance(PTRACE_SINGLESTEP);
 		struct halt_point point = { .address = registers.rip };
 
 		/* A string instruction steps many times. */
@@ -128,9 +132,9 @@ bool trace_halt_at(struct child *child, struct halt_point point)
 	bool on_path = true;
 
 	attach(child);
-	set_breakpoints(child, point.address);
+	set_breakpoints(point.address);
 	for (unsigned visit = 0; visit < point.visit && on_path; visit++)
-		on_path = advance(child, PTRACE_CONT).rip == point.address;
+		on_path = advance(PTRACE_CONT).rip == point.address;
 	let_go(child, on_path);
 	return on_path;
 }
@@ -138,7 +142,7 @@ bool trace_halt_at(struct child *child, struct halt_point point)
 void trace_halt_after(struct child *child, unsigned steps)
 {
 	attach(child);
-	while (steps-- && advance(child, PTRACE_SINGLESTEP).rip != (uintptr_t)trace_end)
+	while (steps-- && advance(PTRACE_SINGLESTEP).rip != (uintptr_t)trace_end)
 		;
 	let_go(child, true);
 }
@@ -156,14 +160,14 @@ bool trace_fail_call(struct child *child, unsigned nth, int error)
 	struct user_regs_struct registers;
 
 	attach(child);
-	set_breakpoints(child, (uintptr_t)trace_end);
-	while (nth && (registers = advance(child, PTRACE_SYSCALL)).rip != (uintptr_t)trace_end) {
+	set_breakpoints((uintptr_t)trace_end);
+	while (nth && (registers = advance(PTRACE_SYSCALL)).rip != (uintptr_t)trace_end) {
 		if (can_fail(registers.orig_rax) && --nth == 0) {
 			registers.orig_rax = (unsigned long long)-1;
 			registers.rax = (unsigned long long)-error;
-			must_succeed(ptrace(PTRACE_SETREGS, child->pid, NULL, &registers));
+			must_succeed(ptrace(PTRACE_SETREGS, thread, NULL, &registers));
 		}
-		advance(child, PTRACE_SYSCALL);
+		advance(PTRACE_SYSCALL);
 	}
 	let_go(child, false);
 	return nth == 0;

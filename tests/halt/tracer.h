@@ -1,4 +1,4 @@
-/* Controlling a child's main thread instruction by instruction, with ptrace on x86-64. */
+/* Controlling one thread of a child instruction by instruction, with ptrace on x86-64. */
 #ifndef HALT_TRACER_H
 #define HALT_TRACER_H
 

@@ -31,17 +31,26 @@ struct totals {
 	uint64_t grants;
 	uint64_t deaths_told;
 	uint64_t thefts;
+	uint64_t reads;
+	uint64_t calls;
+	uint64_t repeats;
+	uint64_t unknown_outcomes;
 	uint64_t highest_tokens[LOCKS];
 };
 
 #define PROMISE(condition, ...) ((condition) ? (void)0 : broken(__VA_ARGS__))
 _Noreturn void broken(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `record` */
 #define FOR_EACH_RECORD(record, history)                                                           \
 	for (const struct record *record = (history)->records;                                     \
 	     (record) < (history)->records + (history)->count; (record)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 void check_messages(const struct round *round, struct totals *totals);
 void check_locks(const struct round *round, struct totals *totals);
+
+void check_values(const struct round *round, struct totals *totals);
+void check_calls(const struct round *round, struct totals *totals);
 
 #endif

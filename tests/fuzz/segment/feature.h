@@ -22,8 +22,11 @@ struct feature {
 	void (*use)(struct shmbus *bus);
 };
 
-extern const struct feature channel_feature, lock_feature, leader_feature, peer_feature;
-#define FEATURES &channel_feature, &lock_feature, &leader_feature, &peer_feature
+extern const struct feature channel_feature, lock_feature, leader_feature, peer_feature,
+	service_feature, store_feature, cache_feature;
+#define FEATURES                                                                                   \
+	&channel_feature, &lock_feature, &leader_feature, &peer_feature, &service_feature,         \
+		&store_feature, &cache_feature
 
 /* The id of a client of the seed bus, or 0 if it has not come yet. */
 uint64_t seed_client(enum role role);

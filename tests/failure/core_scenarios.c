@@ -1,21 +1,7 @@
+/* The bus, channels, locks, leaders, peers and events. */
 #include "scenario.h"
 
 #include <fcntl.h>
-
-/* A step fails with -errno, or with 1 if it is made of several. */
-#define STEP(name, result)                                                                         \
-	static int name(struct fixture *f)                                                         \
-	{                                                                                          \
-		(void)f;                                                                           \
-		return (result);                                                                   \
-	}
-
-/* For a call that is meant to fail with `code`. */
-static int gives(int rc, int code)
-{
-	must(rc != 0);
-	return rc == -code ? 0 : rc;
-}
 
 /* The bus */
 
@@ -327,12 +313,7 @@ STEP(use_everything, listen_own(f) || post_large(f) || watch_channel(f) || hold_
 			     watch_peers(f) || get_descriptor(f))
 
 /* The steps that prepare come last. */
-#define SCENARIO(name, operation, verify, ...)                                                     \
-	{                                                                                          \
-		name, { __VA_ARGS__ }, operation, verify, NULL                                     \
-	}
-
-const struct scenario scenarios[] = {
+const struct scenario core_scenarios[] = {
 	SCENARIO("create", open_for_a_group, check, NULL),
 	SCENARIO("open", open_own, sees_the_peer, open_peer),
 	{ "open a copy", { 0 }, open_own, can_inherit, leave_a_copy },
@@ -402,6 +383,5 @@ const struct scenario scenarios[] = {
 		 peer_holds),
 	SCENARIO("follow an election", follow, gets_leader, open_both, open_own_election),
 	SCENARIO("watch peers", watch_peers, gets_peer, open_both),
+	{ 0 },
 };
-
-const size_t scenario_count = G_N_ELEMENTS(scenarios);

@@ -1,0 +1,51 @@
+#include "feature.h"
+
+#include <stdlib.h>
+
+static void populate(struct shmbus *bus, enum role role)
+{
+	struct shmbus_cache_options options = { .size = sizeof(options),
+						.flags = SHMBUS_INVALIDATE_ONLY };
+	struct shmbus_cache *cache;
+
+	require(shmbus_cache_open(bus, "c", &options, &cache) == 0 &&
+		shmbus_cache_begin(cache, SHMBUS_KEY, &"kot"[role], 1) == 0);
+}
+
+static void touch_cache(void *context, const struct shmbus_cache_info *info)
+{
+	(void)context;
+	touch_text(info->name);
+}
+
+static void look(struct shmbus *bus)
+{
+	succeeds(shmbus_cache_query(bus, touch_cache, NULL));
+}
+
+static int load_key(void *context, const void *key, size_t size, struct shmbus_load *load)
+{
+	(void)context;
+	shmbus_load_tag(load, "t", 1);
+	return shmbus_load_set(load, key, size);
+}
+
+static void use(struct shmbus *bus)
+{
+	struct shmbus_buffer value = { 0 };
+	struct shmbus_cache *cache = NULL;
+
+	succeeds(shmbus_cache_open(bus, "c", NULL, &cache));
+	for (const char *key = "kokn"; *key; key++) {
+		if (succeeds(shmbus_cache_get(cache, key, 1, load_key, NULL, &value)))
+			require(*(char *)value.data == *key);
+		succeeds(shmbus_cache_begin(cache, SHMBUS_KEY, key, 1));
+		succeeds(shmbus_cache_end(cache, SHMBUS_KEY, key, 1));
+	}
+	succeeds(shmbus_cache_invalidate(cache, SHMBUS_TAG, "t", 1));
+	succeeds(shmbus_cache_count(cache, &(struct shmbus_cache_counters){ 0 }));
+	shmbus_cache_close(cache);
+	free(value.data);
+}
+
+const struct feature cache_feature = { populate, look, use };

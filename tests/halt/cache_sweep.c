@@ -1,0 +1,80 @@
+/* A cache's writer or reader is halted. Nobody waits for it, and nothing stale is served after it.
+ */
+#include "store.h"
+#include "sweep.h"
+
+SWEEP_SUITE(halted_cache);
+
+static enum { OPEN, CHANGE, LOAD, CLOSE } operation;
+static struct shmbus_cache *cache;
+static _Atomic uint64_t *source;
+
+static void set_up(void)
+{
+	source = source ? source : shared_memory(sizeof(*source));
+	cache = open_cache(open_bus(), CACHE_OPTIONS());
+	get_number(cache, "k", source);
+}
+
+static void victim(void *unused)
+{
+	struct shmbus_cache_options options =
+		CACHE_OPTIONS(.flags = operation == LOAD ? 0 : SHMBUS_INVALIDATE_ONLY);
+	struct shmbus *bus = open_bus();
+	struct shmbus_cache *own = operation == OPEN ? NULL : open_cache(bus, options);
+
+	(void)unused;
+	if (operation == CLOSE) {
+		must_succeed(shmbus_cache_begin(own, SHMBUS_KEY, "k", 1));
+		++*source;
+	}
+	/* Or the cache's own thread would decide which path is taken. */
+	await_other_threads_asleep();
+	trace_begin();
+	if (operation == OPEN) {
+		open_cache(bus, options);
+	} else if (operation == CHANGE) {
+		must_succeed(shmbus_cache_begin(own, SHMBUS_KEY, "k", 1));
+		++*source;
+		must_succeed(shmbus_cache_end(own, SHMBUS_KEY, "k", 1));
+	} else if (operation == LOAD) {
+		get_number(own, "k", source);
+	} else {
+		shmbus_cache_close(disown(own));
+	}
+	trace_end();
+	await_cue();
+	say(operation != LOAD || get_number(own, "k", source) == *source);
+}
+
+static void judge(enum fate fate)
+{
+	struct child *child;
+	uint64_t value = *source;
+
+	(void)fate;
+	must(get_number(cache, "k", source) >= value);
+	if (operation == LOAD) {
+		++*source;
+		must_succeed(shmbus_cache_invalidate(cache, SHMBUS_TAG, "k", 1));
+	}
+	child = sweep_resume();
+	if (child) {
+		tell(child);
+		must(hear(child));
+	}
+	must(get_number(cache, "k", source) == *source);
+	EVENTUALLY(get_number(cache, "k", source) == *source && cache_counts(cache).values == 1);
+}
+
+#define SWEEP_CACHE(name, what)                                                                    \
+	Test(halted_cache, name)                                                                   \
+	{                                                                                          \
+		operation = what;                                                                  \
+		sweep(&(struct scenario){ 0, set_up, victim, NULL, judge });                       \
+	}
+
+SWEEP_CACHE(open_cache, OPEN)
+SWEEP_CACHE(bracket, CHANGE)
+SWEEP_CACHE(load, LOAD)
+SWEEP_CACHE(close_in_bracket, CLOSE)
