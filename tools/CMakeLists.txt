@@ -4,8 +4,11 @@ file(GLOB sources CONFIGURE_DEPENDS busctl/*.c)
 add_executable(busctl ${sources})
 target_link_libraries(busctl PRIVATE shmbus-sqlite PkgConfig::BUSCTL m)
 
-add_executable(shmbus-demo example/cache_node.c example/demo.c)
-target_link_libraries(shmbus-demo PRIVATE shmbus)
+add_executable(shmbus-demo example/node.c example/demo.c)
+target_link_libraries(shmbus-demo PRIVATE shmbus-sqlite)
+
+add_executable(shmbus-journal-example example/journal_service.c)
+target_link_libraries(shmbus-journal-example PRIVATE shmbus)
 
 if(SHMBUS_TESTS)
   pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv)

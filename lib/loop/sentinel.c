@@ -137,7 +137,9 @@ void sentinels_watch(struct loop *loop, uint64_t client)
 	while (*link && (*link)->count == LIVES_MAX)
 		link = &(*link)->next;
 	/* With no thread for it, the backstop notices its end. */
-	if (!*link && start(loop, link) != 0)
+	if (!*link)
+		start(loop, link);
+	if (!*link)
 		return;
 	(*link)->clients[(*link)->count++] = client;
 	*watched = client;

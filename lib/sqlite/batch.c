@@ -26,9 +26,7 @@ static int check_deferred_keys(struct connection *connection)
 
 	sqlite3_db_status(connection->sqlite, SQLITE_DBSTATUS_DEFERRED_FKS, &violations, &unused,
 			  0);
-	return violations
-		       ? shmbus_fail(SQLITE_CONSTRAINT_FOREIGNKEY, "FOREIGN KEY constraint failed")
-		       : 0;
+	return violations ? fail(SQLITE_CONSTRAINT_FOREIGNKEY, "FOREIGN KEY constraint failed") : 0;
 }
 
 static int run_and_log(struct batch *batch, struct task *task)
@@ -52,11 +50,10 @@ static void run_once(struct batch *batch, struct write *write)
 	int rc = log_find(connection, task);
 
 	if (rc == -ENOENT && task->kind == REQUEST_LOOKUP)
-		rc = shmbus_fail(rc, "no operation with the key \"%s\" has happened",
-				 task->request->key);
+		rc = fail(rc, "no operation with the key \"%s\" has happened", task->request->key);
 	/* This is what makes a lookup's "no" final. */
 	else if (rc == -ENOENT && !shmbus_time_left(task->request))
-		rc = shmbus_fail(-ETIMEDOUT, "the write timed out before the database came to it");
+		rc = fail(-ETIMEDOUT, "the write timed out before the database came to it");
 	else if (rc == -ENOENT && (rc = connection_run(connection, "SAVEPOINT _shmbus")) == 0) {
 		set_outcome(write, run_and_log(batch, task));
 		if ((write->status && connection_run(connection, "ROLLBACK TO _shmbus")) ||

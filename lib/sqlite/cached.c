@@ -35,8 +35,7 @@ static int get(struct shmbus_db *db, struct shmbus_cache *cache,
 	int rc = request_options(given, &options);
 
 	if (rc == 0 && (!cache || strcmp(shmbus_cache_name(cache), db->identity.name) != 0))
-		return shmbus_fail(-EINVAL,
-				   "the cache must have the name that shmbus_db_name() gives");
+		return fail(-EINVAL, "the cache must have the name that shmbus_db_name() gives");
 	options.key = NULL;
 	if (rc == 0)
 		rc = shmbus_cache_get(cache, db->request.data, db->request.size, load_reply,

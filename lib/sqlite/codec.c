@@ -44,7 +44,7 @@ void encoder_patch(struct encoder *encoder, size_t offset, unsigned field, int64
 int encoder_result(const struct encoder *encoder, const char *what)
 {
 	if (encoder->error == -EMSGSIZE)
-		return shmbus_fail(-EMSGSIZE, "%s would be larger than the limit of 16 MiB", what);
+		return fail(-EMSGSIZE, "%s would be larger than the limit of 16 MiB", what);
 	return encoder->error ? fail_no_memory() : 0;
 }
 
@@ -86,11 +86,10 @@ int decode(const void *data, size_t size, struct values *values)
 		taken = decode_value((const char *)data + at, size - at,
 				     &values->items[values->count++]);
 		if (!taken)
-			return shmbus_fail(-EPROTO, "the message is not in the database's format");
+			return fail(-EPROTO, "the message is not in the database's format");
 	}
 	if (!values_number(values, FIELD_VERSION, FORMAT_VERSION, &version) || !version)
-		return shmbus_fail(-EPROTO, "the message is not in format version %d",
-				   FORMAT_VERSION);
+		return fail(-EPROTO, "the message is not in format version %d", FORMAT_VERSION);
 	return 0;
 }
 

@@ -17,10 +17,10 @@ int connection_failure(struct connection *connection)
 	int code = sqlite3_extended_errcode(connection->sqlite);
 
 	if (effects && effects->refusal)
-		return shmbus_fail(SQLITE_AUTH, "%s", effects->refusal);
+		return fail(SQLITE_AUTH, "%s", effects->refusal);
 	if ((code & 0xff) == SQLITE_BUSY)
-		return shmbus_fail(-EAGAIN, "another program keeps the database locked");
-	return shmbus_fail(code ? code : SQLITE_ERROR, "%s", sqlite3_errmsg(connection->sqlite));
+		return fail(-EAGAIN, "another program keeps the database locked");
+	return fail(code ? code : SQLITE_ERROR, "%s", sqlite3_errmsg(connection->sqlite));
 }
 
 static int nobody_waits(void *context)

@@ -16,9 +16,9 @@ static int read_options(const struct shmbus_db_options *given, struct shmbus_db_
 	int rc = options_copy(options, sizeof(*options), given);
 
 	if (rc == 0 && options->flags & ~SHMBUS_NEVER_LEAD)
-		return shmbus_fail(-EINVAL, "unknown database flags in %#x", options->flags);
+		return fail(-EINVAL, "unknown database flags in %#x", options->flags);
 	if (rc == 0 && options->retention_ns < 0)
-		return shmbus_fail(-EINVAL, "retention_ns cannot be negative");
+		return fail(-EINVAL, "retention_ns cannot be negative");
 	return rc;
 }
 
@@ -45,7 +45,7 @@ int shmbus_db_open(struct shmbus *bus, const char *path, const struct shmbus_db_
 	int rc;
 
 	if (!opened)
-		return shmbus_fail(-EINVAL, "the place for the database is NULL");
+		return fail(-EINVAL, "the place for the database is NULL");
 	*opened = NULL;
 	db = calloc(1, sizeof(*db));
 	if (!db)

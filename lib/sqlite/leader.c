@@ -16,8 +16,7 @@ int leader_check_file(struct leader *leader, struct connection *connection)
 	if (!has_moved)
 		return 0;
 	shmbus_server_resign(leader->server);
-	return shmbus_fail(-EAGAIN, "%s was removed or replaced while in use",
-			   leader->identity->path);
+	return fail(-EAGAIN, "%s was removed or replaced while in use", leader->identity->path);
 }
 
 static int keep_mode(void *mode, int count, char **values, char **names)
@@ -37,7 +36,7 @@ static int prepare_file(struct connection *connection)
 			 NULL) != SQLITE_OK)
 		return connection_failure(connection);
 	if (!is_wal)
-		return shmbus_fail(-EIO, "it cannot be put in WAL mode");
+		return fail(-EIO, "it cannot be put in WAL mode");
 	rc = connection_run(connection, "BEGIN IMMEDIATE");
 	if (rc == 0)
 		rc = log_prepare(connection);
@@ -51,7 +50,7 @@ static int open_file(struct leader *leader)
 	int rc = identity_find(leader->identity->path, &now);
 
 	if (rc == 0 && strcmp(now.name, leader->identity->name) != 0)
-		rc = shmbus_fail(-ESTALE, "its folder has been replaced");
+		rc = fail(-ESTALE, "its folder has been replaced");
 	if (rc == 0)
 		rc = connection_open(now.path, true, leader->setup, &leader->connection);
 	if (rc == 0)
@@ -143,7 +142,7 @@ static void handle(void *leader, struct shmbus_request *request)
 		rc = query(leader, &task);
 	} else if (rc == 0) {
 		rc = request->key ? writer_submit(leader, &task)
-				  : shmbus_fail(-EPROTO, "a write needs an operation key");
+				  : fail(-EPROTO, "a write needs an operation key");
 		if (rc == 0)
 			return;
 	}
@@ -194,8 +193,7 @@ int leader_failure(struct leader *leader)
 
 	pthread_mutex_lock(&leader->mutex);
 	if (leader->failures >= 2)
-		rc = shmbus_fail(-EIO, "cannot open %s: %s", leader->identity->path,
-				 leader->failure);
+		rc = fail(-EIO, "cannot open %s: %s", leader->identity->path, leader->failure);
 	pthread_mutex_unlock(&leader->mutex);
 	return rc;
 }

@@ -45,10 +45,9 @@ int log_prepare(struct connection *connection)
 	if (rc == 0)
 		rc = read_number(connection, "SELECT max(version) FROM _shmbus_format", &version);
 	if (rc == 0 && version != FORMAT_VERSION)
-		return shmbus_fail(
-			-EPROTO,
-			"its operation log has version %lld, and this build has version %d",
-			(long long)version, FORMAT_VERSION);
+		return fail(-EPROTO,
+			    "its operation log has version %lld, and this build has version %d",
+			    (long long)version, FORMAT_VERSION);
 	return rc;
 }
 
@@ -70,8 +69,8 @@ static int take_stored(sqlite3_stmt *row, struct task *task)
 	if (task->kind != REQUEST_LOOKUP &&
 	    (sqlite3_column_bytes(row, 0) != sizeof(digest) ||
 	     memcmp(sqlite3_column_blob(row, 0), &digest, sizeof(digest)) != 0))
-		return shmbus_fail(-EEXIST, "the key \"%s\" belongs to a different request",
-				   task->request->key);
+		return fail(-EEXIST, "the key \"%s\" belongs to a different request",
+			    task->request->key);
 	task->reply.size = 0;
 	encode_bytes(&task->reply, reply, reply ? (size_t)sqlite3_column_bytes(row, 1) : 0);
 	encoder_patch(&task->reply, 0, FIELD_REPEATED, true);

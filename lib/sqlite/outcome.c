@@ -23,7 +23,7 @@ static bool read_result(const struct values *values, size_t *at, struct shmbus_r
 
 static int malformed(void)
 {
-	return shmbus_fail(-EPROTO, "the database's reply is not whole");
+	return fail(-EPROTO, "the database's reply is not whole");
 }
 
 int outcome_read(struct outcome_storage *storage, const void *reply, size_t size,

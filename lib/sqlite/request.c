@@ -5,7 +5,7 @@
 static int encode_statement(struct encoder *request, const struct shmbus_statement *statement)
 {
 	if (!statement->sql || (statement->parameter_count && !statement->parameters))
-		return shmbus_fail(-EINVAL, "a statement's SQL or its parameters are NULL");
+		return fail(-EINVAL, "a statement's SQL or its parameters are NULL");
 	encode_text(request, statement->sql);
 	encode_integer(request, (int64_t)statement->parameter_count);
 	for (size_t i = 0; i < statement->parameter_count && !request->error; i++) {
@@ -13,8 +13,8 @@ static int encode_statement(struct encoder *request, const struct shmbus_stateme
 
 		if ((unsigned)value.type > SHMBUS_BLOB ||
 		    (value.type >= SHMBUS_TEXT && value.size && !value.blob))
-			return shmbus_fail(-EINVAL, "parameter %zu has an unknown type, or no data",
-					   i + 1);
+			return fail(-EINVAL, "parameter %zu has an unknown type, or no data",
+				    i + 1);
 		encode(request, value);
 	}
 	return 0;
@@ -35,7 +35,7 @@ int request_encode(struct shmbus_db *db, enum request_kind kind,
 	int rc = 0;
 
 	if (!db || (count && !statements))
-		return shmbus_fail(-EINVAL, "the database or its statements are NULL");
+		return fail(-EINVAL, "the database or its statements are NULL");
 	db->request.size = 0;
 	db->request.error = 0;
 	encode_integer(&db->request, FORMAT_VERSION);

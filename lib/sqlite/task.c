@@ -17,7 +17,7 @@ struct run {
 
 static int malformed(void)
 {
-	return shmbus_fail(-EPROTO, "the request is not in the database's format");
+	return fail(-EPROTO, "the request is not in the database's format");
 }
 
 int task_read(struct task *task)
@@ -56,7 +56,7 @@ static int bind_parameters(struct run *run, sqlite3_stmt *statement)
 	int count = sqlite3_bind_parameter_count(statement);
 
 	if ((size_t)count > run->parameters_left)
-		return shmbus_fail(SQLITE_RANGE, "the SQL has more parameters than were given");
+		return fail(SQLITE_RANGE, "the SQL has more parameters than were given");
 	for (int index = 1; index <= count; index++, run->parameters_left--)
 		if (bind_value(statement, index, run->parameters++) != SQLITE_OK)
 			return connection_failure(run->connection);
@@ -141,11 +141,10 @@ static int run_statement(struct run *run, struct prepared *prepared)
 	run->connection->guard.effects = &prepared->effects;
 	run->nesting += prepared->effects.nesting;
 	if (run->nesting < 0 || run->nesting > 1)
-		return shmbus_fail(SQLITE_ERROR, run->nesting < 0
-							 ? "COMMIT has no BEGIN in its request"
-							 : "BEGIN follows another BEGIN");
+		return fail(SQLITE_ERROR, run->nesting < 0 ? "COMMIT has no BEGIN in its request"
+							   : "BEGIN follows another BEGIN");
 	if (run->task->kind >= REQUEST_QUERY && !sqlite3_stmt_readonly(prepared->statement))
-		return shmbus_fail(SQLITE_READONLY, "a query cannot write; execute it instead");
+		return fail(SQLITE_READONLY, "a query cannot write; execute it instead");
 	rc = bind_parameters(run, prepared->statement);
 	if (rc == 0)
 		rc = step_through(run, prepared);
@@ -175,7 +174,7 @@ static int run_script(struct run *run, const struct shmbus_value *script)
 			rc = run_statement(run, prepared);
 	}
 	if (rc == 0 && run->parameters_left)
-		return shmbus_fail(SQLITE_RANGE, "more parameters were given than the SQL has");
+		return fail(SQLITE_RANGE, "more parameters were given than the SQL has");
 	return rc;
 }
 
@@ -206,8 +205,8 @@ int task_run(struct task *task, struct connection *connection)
 	if (task->kind == REQUEST_QUERY_TO_CACHE)
 		encode_reads(&task->reply, &run.read);
 	if (rc == 0 && run.nesting)
-		return shmbus_fail(SQLITE_ERROR,
-				   "BEGIN has no COMMIT in its request, which is one transaction");
+		return fail(SQLITE_ERROR,
+			    "BEGIN has no COMMIT in its request, which is one transaction");
 	return rc ? rc : encoder_result(&task->reply, "the results");
 }
 

@@ -83,7 +83,7 @@ int writer_start(struct leader *leader)
 	leader->stopping = false;
 	/* It inherits the server thread's mask, which blocks every signal. */
 	errno = pthread_create(&leader->writer, NULL, write_until_stopped, leader);
-	return errno ? shmbus_fail(-ENOMEM, "cannot start the thread that writes: %m") : 0;
+	return errno ? fail(-ENOMEM, "cannot start the thread that writes: %m") : 0;
 }
 
 void writer_stop(struct leader *leader)

@@ -29,7 +29,7 @@ static inline int log_catch_up(const struct ring *log, struct store_state *state
 	if (unlikely(next.lap != lap_of(totals.version) - 1)) {
 		int rc = log_apply(log, totals.version);
 
-		if (rc < 0)
+		if (rc != 0)
 			return rc;
 		totals = pair_load(&root->totals);
 	}

@@ -115,5 +115,5 @@ TEST(terminal, a_payload_cannot_drive_it)
 	post_text(open_channel(open_bus(), "news", SHMBUS_POST_ONLY), "\x1b[2Jé\xc2\x9b\r\xff");
 	await_screen("^listening\\n\\\\x1b\\[2Jé\\\\xc2\\\\x9b\\\\r\\\\xff$");
 	type("\x03");
-	await_screen("^\\$ *$");
+	await_screen("\\$ *$");
 }

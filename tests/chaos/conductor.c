@@ -29,6 +29,7 @@ struct place {
 };
 
 struct run {
+	const char *path;
 	GRand *random;
 	struct shmbus *bus;
 	struct place places[WORKERS];
@@ -127,7 +128,7 @@ static void require_empty_bus(struct run *run)
 		errx(1, "%s", shmbus_last_error());
 	if (left)
 		errx(1, "%d clients, requests or handles have leaked", left);
-	if (stat(getenv("SHMBUS"), &file) < 0 || file.st_blocks * S_BLKSIZE > BUS_BYTES_MAX)
+	if (stat(run->path, &file) < 0 || file.st_blocks * S_BLKSIZE > BUS_BYTES_MAX)
 		errx(1, "the bus has leaked memory");
 	run->peak_bytes = MAX(run->peak_bytes, file.st_blocks * S_BLKSIZE);
 }
@@ -174,12 +175,12 @@ int main(int argc, char **argv)
 	struct shmbus_channel_options options = { .size = sizeof(options),
 						  .flags = SHMBUS_POST_ONLY };
 	guint32 seed = argc > 2 ? (guint32)strtoul(argv[2], NULL, 10) : 1;
-	struct run run = { .random = g_rand_new_with_seed(seed) };
+	struct run run = { .path = getenv("SHMBUS"), .random = g_rand_new_with_seed(seed) };
 	struct shmbus_channel *anchors[CHANNELS];
 	g_autofree char *totals = NULL;
 	gint64 end;
 
-	if (argc < 2 || !getenv("SHMBUS"))
+	if (argc < 2 || !run.path)
 		errx(2, "run this through tests/chaos/run");
 	end = g_get_monotonic_time() + strtol(argv[1], NULL, 10) * G_USEC_PER_SEC;
 	run.ending =

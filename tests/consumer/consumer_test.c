@@ -34,6 +34,20 @@ TEST(consumer, the_demo_passes_and_leaves_nothing_behind)
 	expect_output("ls", "run.err\nrun.out\n");
 }
 
+TEST(consumer, the_service_example_numbers_its_callers_lines)
+{
+	struct child *first;
+
+	expect_output("mkfifo in", "");
+	first = start("first", "shmbus-journal-example <>in");
+	expect_output("echo one >in", "");
+	await_contents("first.out", "1 one\n");
+	expect_output("printf 'two\\nthree\\n' | shmbus-journal-example", "2 two\n3 three\n");
+	kill_child(first);
+	expect_output("echo four | shmbus-journal-example; cat numbered.txt",
+		      "4 four\n1 one\n2 two\n3 three\n4 four\n");
+}
+
 #ifndef __SANITIZE_ADDRESS__ /* the archive would need the sanitizers' own libraries */
 TEST(consumer, the_readmes_example_builds_and_runs)
 {

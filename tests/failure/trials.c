@@ -213,8 +213,10 @@ ParameterizedTestParameters(failure, of_each_call_in_turn)
 ParameterizedTest(const size_t *number, failure, of_each_call_in_turn)
 {
 	struct trial trial = { .scenario = scenario_at(*number), .error = ENOMEM };
-	struct outcome sound = run_trial(trial);
+	struct outcome sound;
 
+	must(trial.scenario);
+	sound = run_trial(trial);
 	must(!sound.gave_error);
 	sweep(&trial, &trial.allocation, sound.census);
 	for (size_t i = 0; i < G_N_ELEMENTS(system_errors); i++) {

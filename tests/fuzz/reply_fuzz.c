@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (decode(data, size, &storage.values) == 0) {
 		for (size_t i = 0; i < storage.values.count; i++)
 			encode(&again, storage.values.items[i]);
-		require(again.size == size && memcmp(again.data, data, size) == 0);
+		require(again.data && again.size == size && memcmp(again.data, data, size) == 0);
 	}
 	outcome_read(&storage, data, size, &outcome);
 	for (const struct shmbus_result *result = outcome.results;

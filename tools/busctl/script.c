@@ -28,7 +28,7 @@ static void meet_semicolon(struct script *script, size_t end)
 	bool is_complete;
 
 	text[end] = '\0';
-	is_complete = !g_str_has_prefix(words, "create ") || sqlite3_complete(text + script->start);
+	is_complete = sqlite3_complete(text + script->start);
 	text[end] = following;
 	if (!is_complete)
 		return;

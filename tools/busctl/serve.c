@@ -70,6 +70,13 @@ static void say_serving(void *context, uint64_t token)
 	fputs("serving\n", stderr);
 }
 
+static bool can_run(char **command)
+{
+	g_autofree char *program = g_find_program_in_path(*command);
+
+	return program;
+}
+
 static void await_stop_signal(const sigset_t *signals)
 {
 	int number;
@@ -96,7 +103,6 @@ int command_serve(int argc, char **argv)
 	struct serve serve = { .service = { .size = sizeof(serve.service),
 					    .announced = say_serving } };
 	struct shmbus_server *server = NULL;
-	g_autofree char *program = NULL;
 	struct shmbus *bus;
 	sigset_t signals;
 	int rc;
@@ -104,7 +110,7 @@ int command_serve(int argc, char **argv)
 	parse_arguments(&parser, argc, argv, ARGP_IN_ORDER, &serve);
 	serve.service.handle = serve.echo ? echo : handler_run;
 	/* Or it would win the election and fail every call. */
-	if (!serve.echo && !(program = g_find_program_in_path(*(char **)serve.service.context)))
+	if (!serve.echo && !can_run(serve.service.context))
 		return complain(EX_UNAVAILABLE, "cannot run %s: there is no such program",
 				*(char **)serve.service.context);
 	/* If it were ignored, the commands' statuses would be thrown away. */

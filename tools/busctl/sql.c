@@ -142,7 +142,7 @@ static int run_input(const struct sql *sql)
 		    script.text->len > SHMBUS_MESSAGE_MAX)
 			status = run_numbered(sql, script.text, ++count);
 	}
-	if (status == EX_OK && !input.status && script_is_open(&script))
+	if (status == EX_OK && !input.status && script.text && script_is_open(&script))
 		status = run_numbered(sql, script.text, ++count);
 	if (status != EX_OK && !forgives)
 		complain(status, "stopped at line %zu; the lines before it were committed",

@@ -1,14 +1,17 @@
-/* Runs three cache nodes, kills their leader, and checks that the survivors' caches agree. */
-#include "cache_node.h"
+/*
+ * Runs three nodes on one database, and kills their leader in the middle of the others' writes.
+ * Then it checks that no write was lost or doubled, and that no read was stale.
+ */
+#include "node.h"
 
 #include <err.h>
 #include <inttypes.h>
-#include <shmbus.h>
+#include <limits.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -16,27 +19,39 @@
 #include <unistd.h>
 
 #define NODES 3
-#define WRITES 4000
-#define PATIENCE_NS INT64_C(4000000000)
+/* Each node adds to its own item and reads them all: at least this often before the kill, and
+ * after. */
+#define WRITES_EACH 300
+#define READS_PER_WRITE 60
+#define PATIENCE_NS INT64_C(5000000000)
 #define PACE_US 100
 
 static const char *const labels[NODES] = { "node A", "node B", "node C" };
 
 /* What the nodes and the demo share, apart from the bus. */
 static struct stage {
-	struct source source;
-	atomic_int started;
-	atomic_int retired;
+	atomic_bool is_over;
+	atomic_int finished;
 	struct report {
-		uint64_t values[KEYS];
-		struct cache_counters counters;
+		/* Its writes that have begun, and that have returned. */
+		_Atomic int64_t begun;
+		_Atomic int64_t acknowledged;
+		int64_t repeats, wrong_levels, stale_reads, final_levels[NODES];
+		struct shmbus_cache_counters counters;
 	} reports[NODES];
 } * stage;
 
-static char bus_name[32];
+static char folder[PATH_MAX - 32], bus_path[PATH_MAX], db_path[PATH_MAX];
 static struct shmbus *bus;
+static struct shmbus_db *db;
 static pid_t nodes[NODES];
 static volatile sig_atomic_t interrupted;
+
+static void must(int rc)
+{
+	if (rc < 0)
+		errx(EXIT_FAILURE, "%s", shmbus_last_error());
+}
 
 static int64_t now_ns(void)
 {
@@ -46,34 +61,53 @@ static int64_t now_ns(void)
 	return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
-static void read_all(struct cache_node *node, struct report *report)
+static void write_and_read(struct node node, int number)
 {
-	for (uint64_t key = 0; key < KEYS; key++)
-		report->values[key] = cache_node_get(node, key);
+	struct report *report = &stage->reports[number];
+	uint32_t repeated;
+
+	report->begun++;
+	report->wrong_levels += node_add_stock(node, number, &repeated) != report->begun;
+	report->acknowledged++;
+	report->repeats += repeated;
+	for (int i = 0; i < READS_PER_WRITE; i++) {
+		int64_t least = stage->reports[i % NODES].acknowledged;
+
+		report->stale_reads += node_read_stock(node, i % NODES) < least;
+	}
 }
 
 static void run_node(int number)
 {
-	struct cache_node *node = cache_node_start(bus_name, &stage->source, labels[number]);
+	struct node node = node_open(bus_path, labels[number], db_path);
 	struct report *report = &stage->reports[number];
 
-	for (stage->started++; stage->source.writes_left > 0; usleep(PACE_US))
-		read_all(node, report);
-	cache_node_retire(node);
-	for (stage->retired++; stage->retired < NODES - 1;)
+	while (!stage->is_over)
+		write_and_read(node, number);
+	for (stage->finished++; stage->finished < NODES - 1;)
 		usleep(PACE_US);
-	read_all(node, report);
-	report->counters = cache_node_counters(node);
-	cache_node_close(node);
+	for (int item = 0; item < NODES; item++)
+		report->final_levels[item] = node_read_stock(node, item);
+	must(shmbus_cache_count(node.cache, &report->counters));
+	node_close(node);
 }
 
 static void clean_up(void)
 {
+	static const char *const suffixes[] = { "", "-wal", "-shm", "-journal" };
+	char path[sizeof(db_path) + 16];
+
 	for (int i = 0; i < NODES; i++)
 		if (nodes[i] > 0 && kill(nodes[i], SIGKILL) == 0)
 			waitpid(nodes[i], NULL, 0);
+	shmbus_db_close(db);
 	shmbus_close(bus);
-	shmbus_destroy(bus_name);
+	shmbus_destroy(bus_path);
+	for (size_t i = 0; i < sizeof(suffixes) / sizeof(*suffixes); i++) {
+		snprintf(path, sizeof(path), "%s%s", db_path, suffixes[i]);
+		unlink(path);
+	}
+	rmdir(folder);
 }
 
 static void interrupt(int number)
@@ -105,76 +139,131 @@ static void pace(int64_t since, const char *awaited)
 	usleep(PACE_US);
 }
 
-/* Update *leader to the next one that is announced. */
-static void await_leader(struct shmbus_leader *leader)
+static void await_writes(void)
 {
+	for (int i = 0; i < NODES; i++) {
+		const _Atomic int64_t *count = &stage->reports[i].acknowledged;
+
+		for (int64_t goal = *count + WRITES_EACH, since = now_ns();
+		     nodes[i] && *count < goal;)
+			pace(since, labels[i]);
+	}
+}
+
+/* Update *leader to the next one that is announced, and say which node it is. */
+static int await_leader(struct shmbus_leader *leader)
+{
+	int number = 0;
+
 	do
-		if (shmbus_leader_watch(bus, "writer", leader, PATIENCE_NS) < 0)
-			errx(EXIT_FAILURE, "%s", shmbus_last_error());
+		must(shmbus_leader_watch(bus, shmbus_db_name(db), leader, PATIENCE_NS));
 	while (!leader->token);
+	while (number < NODES - 1 && nodes[number] != leader->pid)
+		number++;
+	printf("%s (pid %d) has the database, with token %" PRIu64 "\n", labels[number],
+	       leader->pid, leader->token);
+	return number;
+}
+
+/* The leader tells of a commit just before it replies, which is the worst moment to die in. */
+static void await_commit(void)
+{
+	struct shmbus_channel_options lossy = { .size = sizeof(lossy),
+						.flags = SHMBUS_LOSSY,
+						.spin_ns = SHMBUS_FOREVER };
+	struct shmbus_channel *changes;
+	struct shmbus_message message;
+
+	must(shmbus_channel_open(bus, shmbus_db_name(db), &lossy, &changes));
+	must(shmbus_receive(changes, &message, PATIENCE_NS));
+	shmbus_channel_close(changes);
 }
 
 static void kill_leader(void)
 {
 	struct shmbus_leader leader = { 0 };
-	int64_t since = now_ns();
-	int victim = 0;
+	int victim = await_leader(&leader);
+	int64_t since;
 
-	await_leader(&leader);
-	printf("%s (pid %d) leads, with token %" PRIu64 "\n", leader.value, leader.pid,
-	       leader.token);
-	while (stage->started < NODES || stage->source.writes_left > WRITES / 2)
-		pace(since, "the leader to write");
-	while (victim < NODES - 1 && nodes[victim] != leader.pid)
-		victim++;
-	printf("killing it with SIGKILL after %d writes\n", WRITES - stage->source.writes_left);
+	await_writes();
+	puts("killing it with SIGKILL, in the middle of everyone's writes");
+	await_commit();
 	since = now_ns();
 	kill(nodes[victim], SIGKILL);
 	await_leader(&leader);
-	printf("%s (pid %d) leads, with token %" PRIu64 "\nhandover took %.2f ms\n", leader.value,
-	       leader.pid, leader.token, (double)(now_ns() - since) / 1e6);
+	printf("handover took %.2f ms\n", (double)(now_ns() - since) / 1e6);
 	waitpid(nodes[victim], NULL, 0);
 	nodes[victim] = 0;
 }
 
-static int count_stale(int number)
+static void await_exit(int number)
 {
-	const struct report *report = &stage->reports[number];
 	int64_t since = now_ns();
-	int stale = 0, status;
+	int status;
 
 	while (waitpid(nodes[number], &status, WNOHANG) == 0)
 		pace(since, labels[number]);
 	nodes[number] = 0;
 	if (status != 0)
 		errx(EXIT_FAILURE, "%s failed", labels[number]);
-	for (int key = 0; key < KEYS; key++)
-		stale += report->values[key] != stage->source.values[key];
-	printf("%s: %" PRIu64 " hits, %" PRIu64 " invalidations made, %" PRIu64
-	       " received, %d of %d keys stale\n",
-	       labels[number], report->counters.hits, report->counters.invalidations_made,
-	       report->counters.invalidations_received, stale, KEYS);
-	return stale;
+}
+
+/* Against the file itself. Only the write that its own node died in may have gone either way. */
+static int64_t count_faults(const bool survived[NODES])
+{
+	struct node fresh = node_open(bus_path, "judge", db_path);
+	int64_t faults = 0;
+
+	for (int item = 0; item < NODES; item++) {
+		const struct report *report = &stage->reports[item];
+		int64_t level = node_read_stock(fresh, item);
+
+		printf("%s: %" PRId64 " writes acknowledged, %" PRId64 " in the file, %" PRId64
+		       " answered from the log; %" PRId64 " stale reads",
+		       labels[item], report->acknowledged, level, report->repeats,
+		       report->stale_reads);
+		printf(survived[item] ? ", %" PRIu64 " cache hits\n" : " (killed)\n",
+		       report->counters.hits);
+		faults += report->wrong_levels + report->stale_reads +
+			  (level < report->acknowledged || level > report->begun);
+		for (int reader = 0; reader < NODES; reader++)
+			faults += survived[reader] &&
+				  stage->reports[reader].final_levels[item] != level;
+	}
+	node_close(fresh);
+	return faults;
 }
 
 int main(void)
 {
-	int stale = 0;
+	struct shmbus_db_options onlooker = { .size = sizeof(onlooker),
+					      .flags = SHMBUS_NEVER_LEAD };
+	const char *parent = getenv("SHMBUS_DIR");
+	bool survived[NODES];
 
+	snprintf(folder, sizeof(folder), "%s/shmbus-demo.XXXXXX",
+		 parent && *parent ? parent : "/dev/shm");
 	stage = mmap(NULL, sizeof(*stage), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1,
 		     0);
-	if (stage == MAP_FAILED)
-		err(EXIT_FAILURE, "mmap");
-	stage->source.writes_left = WRITES;
-	snprintf(bus_name, sizeof(bus_name), "demo-%d", getpid());
+	if (stage == MAP_FAILED || !mkdtemp(folder))
+		err(EXIT_FAILURE, "cannot set the stage");
+	snprintf(bus_path, sizeof(bus_path), "%s/bus", folder);
+	snprintf(db_path, sizeof(db_path), "%s/shop.db", folder);
 	setvbuf(stdout, NULL, _IOLBF, 0);
 	start_nodes();
-	if (shmbus_open(bus_name, NULL, &bus) < 0)
-		errx(EXIT_FAILURE, "%s", shmbus_last_error());
+	must(shmbus_open(bus_path, NULL, &bus));
+	must(shmbus_db_open(bus, db_path, &onlooker, &db));
 	kill_leader();
-	for (int i = 0; i < NODES; i++)
-		stale += nodes[i] ? count_stale(i) : 0;
-	puts(stale ? "FAILED: the survivors' caches are stale"
-		   : "ok: the survivors' caches agree with each other and with the source");
-	return stale ? EXIT_FAILURE : EXIT_SUCCESS;
+	await_writes();
+	stage->is_over = true;
+	for (int i = 0; i < NODES; i++) {
+		survived[i] = nodes[i];
+		if (survived[i])
+			await_exit(i);
+	}
+	if (count_faults(survived))
+		errx(EXIT_FAILURE, "FAILED: a write was lost or doubled, or a read was stale");
+	puts("ok: no write was lost or doubled, no read was stale, and the survivors' caches "
+	     "agree");
+	return EXIT_SUCCESS;
 }
