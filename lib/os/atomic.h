@@ -205,7 +205,7 @@ static inline bool pair_cas(struct pair *target, struct pair_value expected,
 }
 
 /*
- * memcpy() and memcmp() of bytes that may be changing. The caller then takes load_fence(), and
+ * memmove() and memcmp() of bytes that may be changing. The caller then takes load_fence(), and
  * discards the copy if they may have been. That race is meant, so ThreadSanitizer is not shown it.
  */
 #ifdef SANITIZES_THREADS
@@ -228,7 +228,7 @@ equals_unstable(const void *unstable, const void *other, size_t size)
 #else
 static ALWAYS_INLINE void *copy_unstable(void *to, const void *from, size_t size)
 {
-	return memcpy(to, from, size);
+	return memmove(to, from, size);
 }
 
 static ALWAYS_INLINE bool equals_unstable(const void *unstable, const void *other, size_t size)

@@ -1,4 +1,5 @@
 /* Calls whose replies are events. One source hears of replies, and one of leaders. */
+#include "channel/watch.h"
 #include "service/flight.h"
 
 static struct shmbus_caller *caller_of_replies(struct source *source)
@@ -15,7 +16,7 @@ static bool replies_are_due(struct source *source)
 {
 	struct shmbus_caller *caller = caller_of_replies(source);
 
-	return mailbox_has_post(caller->replies) || load32(&caller->has_done) ||
+	return channel_is_due(&caller->replies->source) || load32(&caller->has_done) ||
 	       (source->deadline && clock_now() >= source->deadline);
 }
 

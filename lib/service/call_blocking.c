@@ -27,7 +27,7 @@ static int sleep_for_news(struct shmbus_caller *caller)
 	events[1] = (struct watch){ caller->lock.signal, load32(&caller->signal) };
 	sleep_begin(&sleep, &caller->lock.handle, events, CAA_ARRAY_SIZE(events));
 	sleep_add_life(&sleep, load(&caller->leader));
-	if (!mailbox_has_post(caller->replies) && flight_leader_stands(caller))
+	if (!channel_has_arrived(caller->replies) && flight_leader_stands(caller))
 		sleep_until(&sleep, MIN(flight_next_due(caller), began + BACKSTOP));
 	channel_adapt_spin(caller->replies, clock_now() - began < SPIN_SPAN_MAX);
 	return 0;
@@ -38,7 +38,7 @@ static void await_end(struct shmbus_caller *caller, struct call *call)
 	for (bool spins = true; call->stage != CALL_DONE;) {
 		int rc = 0;
 
-		if (spins ? spin_for_reply(caller) : mailbox_has_post(caller->replies)) {
+		if (spins ? spin_for_reply(caller) : channel_has_arrived(caller->replies)) {
 			rc = flight_read_reply(caller);
 			/* An entry that looks filled and gives nothing would be read for ever. */
 			if (unlikely(rc == -EAGAIN))

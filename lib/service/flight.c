@@ -1,5 +1,6 @@
 #include "service/flight.h"
 
+#include "channel/watch.h"
 #include "leader/announcement.h"
 
 #include <string.h>
@@ -32,7 +33,7 @@ int flight_read_reply(struct shmbus_caller *caller)
 	int rc;
 
 	call_keep_reply(caller);
-	rc = shmbus_receive(caller->replies, &message, 0);
+	rc = channel_take(&caller->replies->source, &message);
 	if (rc == -EOVERFLOW || (rc == 0 && message.size < sizeof(header)))
 		return fail_damaged("a reply is not whole");
 	if (rc < 0)

@@ -39,9 +39,4 @@ int mailbox_join(struct shmbus *bus, uint32_t number, struct shmbus_channel **ma
 /* Post the parts as one message, each from a multiple of 8 bytes. -EAGAIN if it is full. */
 int mailbox_post(struct shmbus_channel *mailbox, const struct shmbus_payload *parts, size_t count);
 
-static inline bool mailbox_has_post(const struct shmbus_channel *mailbox)
-{
-	return ring_is_filled(&mailbox->ring, load(&mailbox->seat->cursor));
-}
-
 #endif

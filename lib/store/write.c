@@ -240,8 +240,11 @@ static int confirm(struct attempt *attempt, int rc)
 static int try_until_settled(struct attempt *attempt)
 {
 	for (unsigned races = 0;; races++) {
+		uint64_t lost_at = attempt->state.version;
 		int rc = plan(attempt);
 
+		if (races && attempt->state.version <= lost_at)
+			return rc < 0 ? rc : fail_damaged("the store and its log have parted");
 		if (rc == UNCHANGED)
 			attempt->compared = 0;
 		rc = rc == 0 ? commit(attempt) : confirm(attempt, rc);

@@ -1,10 +1,14 @@
 /* Each kind of damage that has once made a call crash or spin. The handles lead to the file. */
 #include "channel/channel.h"
 #include "lock/lock.h"
+#include "service/caller.h"
+#include "store/store.h"
 
 /* The tests have their own. */
 #undef KIB
 #undef MIB
+#include "service.h"
+#include "store.h"
 #include "test.h"
 
 SUITE(damage);
@@ -77,4 +81,27 @@ DAMAGE_TEST(a_ring_that_goes_back_behind_a_listener_ends_its_post)
 	store(&member->ring.shared->head, 0);
 	store(&member->ring.entries[0].version, 0);
 	must_fail(shmbus_post(member, "x", 1, 0), EUCLEAN, "belongs to no lap");
+}
+
+DAMAGE_TEST(a_store_whose_log_goes_back_ends_its_write)
+{
+	struct shmbus_store *writer = open_store(open_bus(), 0);
+
+	set_text(writer, "k", "1");
+	set_text(writer, "k", "2");
+	store(&ring_entry(&writer->channel.ring, 0)->version, 0);
+	store(&store_root(writer->index.self)->totals.version, 0);
+	must_fail(shmbus_store_set(writer, "other", "", 0, NULL, 0, NULL), EUCLEAN, "parted");
+}
+
+TEST(damage, a_mailbox_whose_cursor_goes_back_is_not_due_for_ever)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_caller *caller = open_caller(bus);
+
+	serve(open_bus(), (struct shmbus_service){ .handle = echo });
+	start_call(caller, "x", OPTIONS());
+	expect_reply(bus, "x", 0);
+	store(&caller->replies->seat->cursor, 0);
+	expect_no_event(bus);
 }

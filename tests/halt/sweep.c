@@ -104,8 +104,7 @@ static bool run_trial(const struct scenario *scenario, struct halt_point point, 
 		trace_halt_after(repairer, (unsigned)g_rand_int_range(random, 0, REPAIR_STEPS_MAX));
 		kill_child(repairer);
 	}
-	if (access(bus_file(), F_OK) == 0)
-		must_succeed(shmbus_check(inspect_bus(), NULL, NULL));
+	require_sound_bus();
 	scenario->judge(fate);
 	end_trial();
 	return halted;

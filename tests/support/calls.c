@@ -43,20 +43,25 @@ static void print_problem(void *context, const char *problem)
 	fprintf(stderr, "%s\n", problem);
 }
 
-void close_all(void)
+void require_sound_bus(void)
 {
 	struct shmbus *bus;
 
+	if (access(bus_file(), F_OK) != 0)
+		return;
+	bus = disown(inspect_bus());
+	must_succeed(shmbus_check(bus, print_problem, NULL));
+	shmbus_close(bus);
+}
+
+void close_all(void)
+{
 	for (guint i = opened ? opened->len : 0; i-- > 0; g_array_set_size(opened, i)) {
 		struct opened item = g_array_index(opened, struct opened, i);
 
 		item.close(item.handle);
 	}
-	if (access(bus_file(), F_OK) == 0) {
-		bus = disown(inspect_bus());
-		must_succeed(shmbus_check(bus, print_problem, NULL));
-		shmbus_close(bus);
-	}
+	require_sound_bus();
 }
 
 int open_bus_with(struct shmbus_options options, struct shmbus **bus)

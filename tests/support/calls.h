@@ -24,6 +24,9 @@ struct shmbus_channel *open_channel(struct shmbus *bus, const char *name, uint32
 struct shmbus_lock *open_lock(struct shmbus *bus, const char *name);
 struct shmbus_election *open_election(struct shmbus *bus, const char *name);
 
+/* If there is one. */
+void require_sound_bus(void);
+
 /* Close whichever of those the test has opened, and require the bus to be sound. */
 void close_all(void);
 
