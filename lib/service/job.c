@@ -59,7 +59,7 @@ bool job_claim(struct job *job, int64_t now)
 	struct term *term = job->term;
 
 	if (now - term->clock_offset >= job->header.deadline || job->route->has_ended ||
-	    lock_was_stolen(term->lock, term->token) ||
+	    load32(&term->bus->status) != BUS_OPEN || lock_was_stolen(term->lock, term->token) ||
 	    !client_is_alive(term->member.self, job->request.client) ||
 	    !cas(&job->slot->claim, job->header.serial - 1, job->header.serial))
 		return false;
@@ -70,7 +70,7 @@ bool job_claim(struct job *job, int64_t now)
 void job_free(struct job *job)
 {
 	if (job->turn)
-		order_end_turn(job->term, job->turn);
+		order_leave(job->term, job);
 	if (job->route)
 		route_put(job->route);
 	job->term->users--;

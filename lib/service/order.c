@@ -134,7 +134,7 @@ static void remove_turn(struct order *order, struct turn *turn)
 		tree_delete(&order->queues, queue);
 }
 
-void order_end_turn(struct term *term, struct turn *turn)
+static void end_turn(struct term *term, struct turn *turn)
 {
 	struct cds_list_head *queue = &turn->queue->turns;
 	struct turn *next = queue->next == &turn->in_queue && turn->in_queue.next != queue
@@ -158,26 +158,34 @@ void order_keep_place(struct term *term, struct job *job)
 	term_wake_steward(term);
 }
 
-static bool is_wanted(struct term *term, const struct ordered_call *call, int64_t now)
+static bool is_wanted(struct term *term, const struct ordered_call *call)
 {
-	return now - term->clock_offset < call->deadline &&
-	       load(&call->slot->ticket) == call->ticket &&
+	return load(&call->slot->ticket) == call->ticket &&
+	       clock_now() - term->clock_offset < call->deadline &&
 	       client_is_alive(term->member.self, call->client);
 }
 
-bool order_review(struct term *term, int64_t now)
+void order_leave(struct term *term, struct job *job)
+{
+	if (job->turn && !is_wanted(term, &job->turn->call))
+		end_turn(term, job->turn);
+	else
+		order_keep_place(term, job);
+}
+
+bool order_review(struct term *term)
 {
 	struct turn *turn, *next;
 	bool awaits;
 
 	term_lock(term);
 	cds_list_for_each_entry_safe(turn, next, &term->order.turns, in_order) {
-		if ((turn->job && turn->has_come) || is_wanted(term, &turn->call, now))
+		if ((turn->job && turn->has_come) || is_wanted(term, &turn->call))
 			continue;
 		if (turn->job)
 			job_free(turn->job);
 		else
-			order_end_turn(term, turn);
+			end_turn(term, turn);
 	}
 	awaits = term->order.absent;
 	term_unlock(term);

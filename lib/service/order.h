@@ -29,13 +29,14 @@ void order_init(struct order *order);
 /* The job becomes ready when its turn comes. */
 int order_admit(struct term *term, struct job *job);
 
-void order_end_turn(struct term *term, struct turn *turn);
+/* A job is being freed. If its reply was lost, its turn stays, since the call may be sent again. */
+void order_leave(struct term *term, struct job *job);
 
 /* Part a job from its turn, which stays at the front for the next attempt. */
 void order_keep_place(struct term *term, struct job *job);
 
 /* End the turns that nobody waits for. True if any request is still absent. */
-bool order_review(struct term *term, int64_t now);
+bool order_review(struct term *term);
 
 /* Once the term is over. */
 void order_clear(struct term *term);

@@ -93,7 +93,7 @@ static int do_chores_until_the_end(struct term *term, struct shmbus_lock *lock)
 		sleep_begin(&sleep, &lock->handle, events, CAA_ARRAY_SIZE(events));
 		is_waiting = routes_flush(term);
 		routes_review(term, &sleep);
-		is_waiting |= order_review(term, began);
+		is_waiting |= order_review(term);
 		now = clock_now();
 		sleep_until(&sleep, now + MIN(is_waiting ? poll + (now - began) * CHORE_REST_FACTOR
 							 : BACKSTOP,

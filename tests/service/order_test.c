@@ -3,6 +3,7 @@
 #include "test.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 SUITE(order);
 
@@ -136,4 +137,34 @@ TEST(order, holds_for_calls_that_a_full_mailbox_kept_back)
 	for (int i = 0; i < 40; i++)
 		must(!expect_event(one, SHMBUS_EVENT_REPLY).error);
 	must(!expect_event(two, SHMBUS_EVENT_REPLY).error);
+}
+
+static struct shmbus *closing;
+static atomic_int runs;
+
+static void outlast_the_bus(void *context, struct shmbus_request *request)
+{
+	runs++;
+	EVENTUALLY(shmbus_check(closing, NULL, NULL) == -ESHUTDOWN);
+	echo(context, request);
+}
+
+TEST(order, holds_when_a_reply_is_lost_to_a_closing_bus)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_caller *caller = open_caller(bus);
+	struct child *successor;
+
+	closing = open_bus();
+	serve(closing, (struct shmbus_service){ .handle = outlast_the_bus });
+	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	successor = spawn_server();
+	start_call(caller, "a", ORDERED(.flags = SHMBUS_IDEMPOTENT));
+	start_call(caller, "b", ORDERED());
+	EVENTUALLY(runs);
+	await_other_threads_asleep();
+	shmbus_close(disown(closing));
+	expect_reply(bus, "a", 0);
+	expect_reply(bus, "b", 0);
+	must(runs == 1 && hear(successor) == 'a');
 }
