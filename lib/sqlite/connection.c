@@ -20,6 +20,8 @@ int connection_failure(struct connection *connection)
 		return fail(SQLITE_AUTH, "%s", effects->refusal);
 	if ((code & 0xff) == SQLITE_BUSY)
 		return fail(-EAGAIN, "another program keeps the database locked");
+	if (code == SQLITE_INTERRUPT)
+		return fail(-ETIMEDOUT, "the statement timed out, and was interrupted");
 	return fail(code ? code : SQLITE_ERROR, "%s", sqlite3_errmsg(connection->sqlite));
 }
 

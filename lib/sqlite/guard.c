@@ -51,6 +51,23 @@ static int note_function(struct effects *effects, const char *name)
 	return SQLITE_OK;
 }
 
+/* Dumps and scripts start with these. */
+static bool is_in_force(const struct guard *guard, const char *name, const char *argument)
+{
+	static const char *const on[] = { "1", "on", "true", "yes" }, *const off[] = { "0", "off",
+										       "false",
+										       "no" };
+
+	if (sqlite3_stricmp(name, "foreign_keys") == 0)
+		return is_among(argument, guard->has_foreign_keys ? on : off, CAA_ARRAY_SIZE(on));
+	if (sqlite3_stricmp(name, "journal_mode") == 0)
+		return sqlite3_stricmp(argument, "wal") == 0;
+	if (sqlite3_stricmp(name, "synchronous") == 0)
+		return sqlite3_stricmp(argument, "full") == 0;
+	/* A caller waits until its deadline anyway. */
+	return sqlite3_stricmp(name, "busy_timeout") == 0;
+}
+
 static int check_pragma(struct guard *guard, const char *name, const char *argument)
 {
 	/* Their argument is a question, or goes into the file with the transaction. */
@@ -64,9 +81,7 @@ static int check_pragma(struct guard *guard, const char *name, const char *argum
 	guard->effects->is_pragma = true;
 	if (!argument || is_among(name, harmless, CAA_ARRAY_SIZE(harmless)))
 		return SQLITE_OK;
-	/* Every dump starts with this. */
-	if (sqlite3_stricmp(name, "foreign_keys") == 0 && sqlite3_stricmp(argument, "OFF") == 0 &&
-	    !guard->has_foreign_keys)
+	if (is_in_force(guard, name, argument))
 		return SQLITE_IGNORE;
 	return refuse(guard->effects, "this PRAGMA would set one connection of one leader; "
 				      "give it as the database's setup SQL");

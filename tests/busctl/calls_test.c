@@ -73,6 +73,8 @@ TEST(calls, sql_is_one_transaction_and_prints_as_sqlite3_does)
 		      "rowid'; done;"
 		      "busctl sql a.db --lookup k",
 		      "2\n2\n2\n");
+	expect_output("echo 'INSERT INTO t VALUES(7) RETURNING rowid' | busctl sql a.db --key k",
+		      "2\n");
 	expect_run("busctl sql a.db --key k 'DELETE FROM t'", 65, "", "different request");
 	expect_run("busctl sql a.db --lookup other", 1, "", "has happened");
 	expect_run("busctl sql a.db --never-lead --timeout 0.01 'DELETE FROM t'", 75, "",
@@ -115,4 +117,14 @@ TEST(calls, sql_stays_a_candidate_and_answers_as_its_input_comes)
 	expect_output("busctl sql a.db --never-lead 'SELECT count(*) FROM t'", "0\n");
 	kill_child(leader);
 	expect_output("busctl sql a.db 'SELECT count(*) FROM t'", "0\n");
+}
+
+TEST(calls, deadlines_mean_the_same_in_another_time_namespace)
+{
+	if (await_exit(start("probe", "unshare --time --monotonic 1000000 --fork true")) != 0)
+		cr_skip_test("it needs the privilege to make a time namespace");
+	start_serving(
+		"ahead",
+		"unshare --time --monotonic 1000000 --fork --kill-child busctl serve s --echo");
+	expect_output("busctl call s --timeout 40 behind", "behind");
 }

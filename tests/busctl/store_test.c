@@ -7,6 +7,7 @@ TEST(store_command, values_are_set_read_and_watched)
 {
 	struct child *watcher;
 
+	start_listening("monitor", "busctl monitor");
 	expect_output("busctl store set early 0", "");
 	watcher = start_listening("watch", "busctl store watch --json --snapshot --count 5");
 	expect_run("busctl store get k", 1, "", "");
@@ -20,6 +21,7 @@ TEST(store_command, values_are_set_read_and_watched)
 		"busctl store del k; busctl store del k; busctl store clear; busctl store list",
 		"");
 	must(await_exit(watcher) == 0);
+	await_contents("monitor.out", " set key=early new=0\n");
 	expect_output("jq -c '[.type, .key, .old, .new // .new_base64]' watch.out",
 		      "[\"snapshot\",\"early\",null,\"0\"]\n[\"set\",\"k\",null,\"é \\\"1\\\"\"]\n"
 		      "[\"set\",\"k\",\"é \\\"1\\\"\",\"/w==\"]\n[\"set\",\"-a\\nb\",null,\"\"]\n"

@@ -132,6 +132,8 @@ TEST(statements, a_users_own_transaction_control_breaks_nothing)
 	must_succeed(execute(
 		db, "BEGIN IMMEDIATE; INSERT INTO t(v) VALUES(1); SAVEPOINT s; DELETE FROM t;"
 		    "ROLLBACK TO s; PRAGMA user_version = 7; COMMIT"));
+	must_succeed(execute(
+		db, "PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON; PRAGMA busy_timeout=9"));
 	must(count_rows(db) == 1 && query_value(db, "PRAGMA user_version").integer == 7);
 }
 
@@ -146,7 +148,7 @@ TEST(statements, too_much_or_too_long_changes_nothing)
 	struct shmbus_outcome outcome;
 
 	must_fail(execute(db, rows), EMSGSIZE, "16 MiB");
-	must(execute_as(db, sum, OPTIONS(.timeout_ns = 50 * MILLISECOND), &outcome) < 0);
+	must(execute_as(db, sum, OPTIONS(.timeout_ns = 50 * MILLISECOND), &outcome) == -ETIMEDOUT);
 	must_fail(shmbus_db_lookup(db, outcome.key, patiently(&OPTIONS()), NULL), ENOENT,
 		  "has happened");
 	must(count_rows(db) == 0 && query_value(db, "SELECT zeroblob(16000000)").size == 16000000);

@@ -3,6 +3,7 @@
 #include "listing.h"
 #include "output.h"
 #include "recording.h"
+#include "store.h"
 #include "stream.h"
 #include "survey.h"
 #include "taps.h"
@@ -42,9 +43,9 @@ static void print_field(const json_t *event, const char *key)
 /* It takes the reference. */
 static void print(const struct monitor *monitor, const char *type, json_t *event)
 {
-	static const char *const fields[] = { "channel", "name",  "mode",  "client",
-					      "pid",     "label", "token", "value",
-					      "sender",  "lost",  "data" };
+	static const char *const fields[] = { "channel", "name",  "mode",  "client", "pid",
+					      "label",   "token", "value", "sender", "lost",
+					      "data",    "key",   "new" };
 	g_autoptr(GDateTime) now = g_date_time_new_now_local();
 	g_autofree char *time =
 		monitor->json ? g_date_time_format_iso8601(now) : g_date_time_format(now, "%T.%f");
@@ -146,6 +147,10 @@ static int print_event(struct monitor *monitor, const struct shmbus_event *event
 	struct tap *tap = event->context;
 	json_t *record;
 
+	if (event->change) {
+		print(monitor, store_change_type(event->change), store_change_row(event->change));
+		return 0;
+	}
 	if (event->peer) {
 		print(monitor,
 		      event->type == SHMBUS_EVENT_PEER_JOINED ? "joined"
@@ -183,12 +188,20 @@ int command_monitor(int argc, char **argv)
 	struct monitor monitor = {
 		.json = parse_listing(
 			argc, argv,
-			"Print what happens on the bus: posts on every channel, clients, "
+			"Print what happens on the bus: posts on every channel, store changes, "
+			"clients, "
 			"locks and leaders. It slows nobody, so it can miss things: posts "
 			"show as gaps then, and a hold of under 50 ms may not show at all."),
 	};
+	struct shmbus_store_options lossy = { .size = sizeof(lossy),
+					      .flags = SHMBUS_CHANGES | SHMBUS_LOSSY };
+	struct shmbus_store *store = NULL;
 	int rc = open_bus(0, &monitor.taps.bus), status;
 
+	if (rc == 0)
+		rc = shmbus_store_open(monitor.taps.bus, &lossy, &store);
+	if (rc == 0)
+		rc = shmbus_store_watch(store, NULL);
 	if (rc == 0)
 		rc = shmbus_peer_watch(monitor.taps.bus, NULL);
 	if (rc == 0)
@@ -196,6 +209,7 @@ int command_monitor(int argc, char **argv)
 	status = rc < 0 ? conclude(rc) : follow(&monitor);
 	json_decref(monitor.requests);
 	json_decref(monitor.leaders);
+	shmbus_store_close(store);
 	taps_free(&monitor.taps);
 	shmbus_close(monitor.taps.bus);
 	return status;

@@ -97,7 +97,9 @@ static int report(const struct sql *sql, int rc, const struct shmbus_outcome *ou
 
 static int run(const struct sql *sql, const char *text, const char *key)
 {
-	struct shmbus_statement statement = { text, (struct shmbus_value *)sql->parameters->data,
+	/* So that a repeat is the same request, whether it comes as an argument or as lines. */
+	g_autofree char *trimmed = g_strstrip(g_strdup(text ? text : ""));
+	struct shmbus_statement statement = { trimmed, (struct shmbus_value *)sql->parameters->data,
 					      sql->parameters->len };
 	struct shmbus_call_options options = sql->call;
 	struct shmbus_outcome outcome;

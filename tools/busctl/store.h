@@ -3,6 +3,7 @@
 #define BUSCTL_STORE_H
 
 #include "cli.h"
+#include "text.h"
 
 struct store_command {
 	const struct store_action *action;
@@ -22,5 +23,9 @@ struct store_command {
 int store_watch(struct store_command *command);
 int store_export(struct store_command *command);
 int store_import(struct store_command *command);
+
+/* A change or a gap, as `watch` and `monitor` show it. */
+json_t *store_change_row(const struct shmbus_change *change);
+const char *store_change_type(const struct shmbus_change *change);
 
 #endif

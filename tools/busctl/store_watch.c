@@ -13,10 +13,13 @@ static void set_or_null(json_t *row, const char *field, struct shmbus_payload by
 		json_object_set_new(row, field, json_null());
 }
 
-static void print_json(const char *type, const struct shmbus_change *change)
+json_t *store_change_row(const struct shmbus_change *change)
 {
-	json_t *row = json_pack("{ss}", "type", type);
+	json_t *row;
 
+	if (change->lost)
+		return json_pack("{sI}", "lost", (json_int_t)change->lost);
+	row = json_object();
 	set_or_null(row, "key",
 		    (struct shmbus_payload){ change->key, change->key ? strlen(change->key) : 0 });
 	set_or_null(row, "old", change->old_value);
@@ -24,7 +27,14 @@ static void print_json(const char *type, const struct shmbus_change *change)
 	json_object_set_new(row, "version", text_id(change->version));
 	if (change->writer)
 		json_object_set_new(row, "writer", text_id(change->writer));
-	output_json(row);
+	return row;
+}
+
+const char *store_change_type(const struct shmbus_change *change)
+{
+	if (change->lost)
+		return "gap";
+	return !change->key ? "clear" : change->new_value.data ? "set" : "del";
 }
 
 static void print(const struct store_command *command, const char *type,
@@ -33,7 +43,10 @@ static void print(const struct store_command *command, const char *type,
 	g_autofree char *key = NULL, *value = NULL;
 
 	if (command->json) {
-		print_json(type, change);
+		json_t *row = json_pack("{ss}", "type", type);
+
+		json_object_update_new(row, store_change_row(change));
+		output_json(row);
 		return;
 	}
 	key = change->key ? text_escape(change->key, strlen(change->key)) : NULL;
@@ -53,16 +66,10 @@ static void print_item(void *command, const struct shmbus_item *item)
 
 static void print_event(const struct store_command *command, const struct shmbus_change *change)
 {
-	if (change->lost && command->json)
-		output_json(json_pack("{ss sI}", "type", "gap", "lost", (json_int_t)change->lost));
-	else if (change->lost)
+	if (change->lost && !command->json)
 		complain(EX_OK, "fell behind and missed up to %" PRIu64 " changes", change->lost);
 	else
-		print(command,
-		      !change->key             ? "clear"
-		      : change->new_value.data ? "set"
-					       : "del",
-		      change);
+		print(command, store_change_type(change), change);
 }
 
 int store_watch(struct store_command *command)
