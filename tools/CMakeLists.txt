@@ -2,7 +2,7 @@ pkg_check_modules(BUSCTL REQUIRED IMPORTED_TARGET glib-2.0>=2.68 jansson>=2.13 n
 
 file(GLOB sources CONFIGURE_DEPENDS busctl/*.c)
 add_executable(busctl ${sources})
-target_link_libraries(busctl PRIVATE shmbus-sqlite PkgConfig::BUSCTL m)
+target_link_libraries(busctl PRIVATE perf_core shmbus-sqlite PkgConfig::BUSCTL m)
 
 add_executable(shmbus-demo example/node.c example/demo.c)
 target_link_libraries(shmbus-demo PRIVATE shmbus-sqlite)

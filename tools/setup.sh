@@ -7,7 +7,7 @@ build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-de
 test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3 xxd
 	python3-prometheus-client)
 # shellcheck disable=SC2034
-perf_packages=(libzmq3-dev libhiredis-dev)
+perf_packages=(libzmq3-dev libhiredis-dev libiceoryx-binding-c-dev)
 
 # Install whichever of these Debian or Ubuntu packages are missing.
 install_packages() {

@@ -31,6 +31,7 @@ int command_channels(int argc, char **argv);
 int command_monitor(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_metrics(int argc, char **argv);
+int command_bench(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_destroy(int argc, char **argv);

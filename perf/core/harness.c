@@ -1,6 +1,7 @@
 #include "harness.h"
 
 #include <err.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
 #include <sched.h>
@@ -14,7 +15,7 @@
 #include <unistd.h>
 
 static char folder[] = "/dev/shm/shmbus-perf.XXXXXX";
-static char disk_folder[] = BUILD_DIR "/shmbus-perf.XXXXXX";
+static char disk_folder[PATH_MAX / 2];
 static int cores[2];
 static pid_t runner;
 
@@ -51,7 +52,22 @@ void pin(unsigned number)
 	require(sched_setaffinity(0, sizeof(one), &one) == 0, "cannot pin a process");
 }
 
-void harness_begin(void)
+static volatile sig_atomic_t interrupted;
+
+/* The runner cleans up between cases. */
+static void end_by_signal(int number)
+{
+	interrupted = number;
+	if (getpid() != runner)
+		_exit(EXIT_FAILURE);
+}
+
+void harness_check_signals(void)
+{
+	require(!interrupted, "interrupted");
+}
+
+void harness_begin(const char *disk_parent)
 {
 	cpu_set_t allowed;
 	size_t found = 0;
@@ -61,8 +77,14 @@ void harness_begin(void)
 		if (CPU_ISSET(core, &allowed))
 			cores[found++] = core;
 	require(found == COUNT_OF(cores), "the benchmarks need two cores");
-	require(mkdtemp(folder) && mkdtemp(disk_folder), "cannot make the scratch folders");
+	require(mkdtemp(folder), "cannot make a folder in /dev/shm");
 	runner = getpid();
+	if (disk_parent)
+		snprintf(disk_folder, sizeof(disk_folder), "%s/shmbus-perf.XXXXXX", disk_parent);
+	require(!disk_parent || mkdtemp(disk_folder), "cannot make a folder on disk");
+	signal(SIGINT, end_by_signal);
+	signal(SIGTERM, end_by_signal);
+	signal(SIGPIPE, end_by_signal);
 	pin(0);
 }
 
@@ -96,12 +118,24 @@ const char *disk_path(const char *name)
 	return path;
 }
 
-struct shmbus *open_bus(void)
+struct shmbus *open_scratch_bus(void)
 {
 	struct shmbus *bus;
 
 	must(shmbus_open(scratch_path("bus"), NULL, &bus));
 	return bus;
+}
+
+void *shared_file(const char *name, size_t size)
+{
+	int fd = open(scratch_path(name), O_CREAT | O_RDWR, 0600);
+	void *memory = fd >= 0 && ftruncate(fd, (off_t)size) == 0
+			       ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+			       : MAP_FAILED;
+
+	require(memory != MAP_FAILED, "cannot map a file");
+	close(fd);
+	return memory;
 }
 
 void *shared_new(size_t size)

@@ -67,5 +67,5 @@ static void close_end(void *context)
 }
 
 const struct transport pipe_transport = {
-	open_sender, open_receiver, NULL, send_messages, receive_message, close_end,
+	"pipe", open_sender, open_receiver, NULL, send_messages, receive_message, close_end, NULL,
 };

@@ -1,35 +1,41 @@
 #include "locks.h"
 
-#include "harness.h"
+#include "benchmark.h"
 
 #include <sched.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define UNCONTENDED_RUNS 101
-#define UNCONTENDED_RUN_LENGTH 5000
+#define UNCONTENDED_SECONDS 0.2
 #define CONTENDED_NS 300000000
 #define HANDOVERS 200
 /* Long enough for the waiter to have stopped spinning and gone to sleep. */
 #define FALL_ASLEEP_US 2000
 
+struct turn {
+	const struct locker *locker;
+	void *handle;
+};
+
+static void lock_and_unlock(void *context)
+{
+	const struct turn *turn = context;
+
+	turn->locker->lock(turn->handle);
+	turn->locker->unlock(turn->handle);
+}
+
 double measure_uncontended(const struct locker *locker)
 {
-	double runs[UNCONTENDED_RUNS];
-	void *handle = locker->open();
+	pid_t server = locker->start_server ? locker->start_server() : 0;
+	struct turn turn = { locker, locker->open() };
+	double ns = time_steps(lock_and_unlock, &turn, UNCONTENDED_SECONDS);
 
-	for (size_t run = 0; run < COUNT_OF(runs); run++) {
-		int64_t start = now_ns();
-
-		for (int i = 0; i < UNCONTENDED_RUN_LENGTH; i++) {
-			locker->lock(handle);
-			locker->unlock(handle);
-		}
-		runs[run] = (double)(now_ns() - start) / UNCONTENDED_RUN_LENGTH;
-	}
-	locker->close(handle);
-	return percentile(runs, COUNT_OF(runs), 50);
+	locker->close(turn.handle);
+	if (server)
+		dismiss(server);
+	return ns;
 }
 
 struct contest {
@@ -39,6 +45,7 @@ struct contest {
 	/* Guarded by the lock. */
 	_Alignas(64) unsigned holder;
 	uint64_t changes;
+	uint64_t acquisitions;
 };
 
 static void compete(void *context, unsigned number)
@@ -52,19 +59,21 @@ static void compete(void *context, unsigned number)
 		locker->lock(handle);
 		contest->changes += contest->holder != number;
 		contest->holder = number;
+		contest->acquisitions++;
 		locker->unlock(handle);
 	}
 	locker->close(handle);
 }
 
-double measure_contended(const struct locker *locker, unsigned processes)
+struct contention measure_contended(const struct locker *locker, unsigned processes)
 {
 	struct contest *contest = shared_new(sizeof(*contest));
-	double interval;
+	struct contention interval;
 
 	*contest = (struct contest){ .locker = locker, .processes = processes };
 	run_processes(processes, compete, contest);
-	interval = CONTENDED_NS / (double)contest->changes;
+	interval = (struct contention){ CONTENDED_NS / (double)contest->acquisitions,
+					CONTENDED_NS / (double)contest->changes };
 	shared_free(contest, sizeof(*contest));
 	return interval;
 }
@@ -107,6 +116,7 @@ static void succeed(void *context, unsigned number)
 	meet(&handover->queued, 2);
 	handover->locker->lock(handle);
 	handover->ended = now_ns();
+	handover->locker->unlock(handle);
 	handover->locker->close(handle);
 }
 

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define TRIPS_MAX 400000
 #define BATCH_MAX 64
 #define SENDERS_MAX 16
 #define SENDER_SHIFT 56
@@ -44,60 +45,98 @@ static uint64_t *new_buffer(size_t size)
 struct ping_pong {
 	const struct transport *transport;
 	size_t size;
-	size_t trips;
+	int64_t span;
 	atomic_uint opened;
+	atomic_uint finished;
 	struct latency result;
 };
+
+/* The first fifth only warms up. */
+static struct latency summarise(double *samples, size_t trips)
+{
+	samples += trips / 5;
+	trips -= trips / 5;
+	return (struct latency){ percentile(samples, trips, 50), percentile(samples, trips, 99),
+				 percentile(samples, trips, 99.9) };
+}
+
+static void answer(const struct transport *transport, void *in, void *out,
+		   struct shmbus_payload message)
+{
+	for (uint64_t trip = 0, serial;; trip++) {
+		fill((uint64_t *)message.data, message.size, trip);
+		serial = verify(transport->receive(in), message.size);
+		if (serial == STOP)
+			return;
+		if (serial != trip)
+			require(false, "a message arrived out of turn");
+		transport->send(out, &message, 1);
+	}
+}
+
+static void run_with_server(const struct transport *transport, unsigned count,
+			    void (*body)(void *, unsigned), void *context)
+{
+	pid_t server = transport->start_server ? transport->start_server() : 0;
+
+	run_processes(count, body, context);
+	if (server)
+		dismiss(server);
+}
 
 static void play(void *context, unsigned side)
 {
 	struct ping_pong *game = context;
 	const struct transport *transport = game->transport;
-	size_t size = game->size, trips = game->trips, warm_up = trips / 4;
+	size_t size = game->size, trips = 0;
 	void *out = transport->open_sender(side ? "pong" : "ping", 0);
 	void *in = transport->open_receiver(side ? "ping" : "pong", 1);
 	uint64_t *buffer = new_buffer(size);
-	double *samples = (double *)new_buffer((warm_up + trips) * sizeof(*samples));
+	double *samples = (double *)new_buffer(TRIPS_MAX * sizeof(*samples));
 	struct shmbus_payload message = { buffer, size };
-	int64_t before = now_ns();
+	int64_t before, end;
 
-	memset(samples, 0, (warm_up + trips) * sizeof(*samples));
+	memset(samples, 0, TRIPS_MAX * sizeof(*samples));
 	meet(&game->opened, 2);
 	if (transport->await_receivers)
 		transport->await_receivers(out, 1);
-	for (uint64_t trip = 0; trip < warm_up + trips; trip++) {
-		fill(buffer, size, trip);
-		if (side == 0) {
-			int64_t after;
+	before = now_ns();
+	end = before + game->span;
+	for (; side == 0 && before < end && trips < TRIPS_MAX; trips++) {
+		int64_t after;
 
-			transport->send(out, &message, 1);
-			/* Read while the message is in flight, the clock adds nothing to a trip. */
-			after = now_ns();
-			samples[trip] = (double)(after - before) / 2;
-			before = after;
-		}
-		if (verify(transport->receive(in), size) != trip)
+		fill(buffer, size, trips);
+		transport->send(out, &message, 1);
+		/* Read while the message is in flight, the clock adds nothing to a trip. */
+		after = now_ns();
+		samples[trips] = (double)(after - before) / 2;
+		before = after;
+		if (verify(transport->receive(in), size) != trips)
 			require(false, "a message arrived out of turn");
-		if (side == 1)
-			transport->send(out, &message, 1);
 	}
-	if (side == 0)
-		game->result = (struct latency){ percentile(samples + warm_up, trips, 50),
-						 percentile(samples + warm_up, trips, 99),
-						 percentile(samples + warm_up, trips, 99.9) };
+	if (side == 0) {
+		fill(buffer, size, STOP);
+		transport->send(out, &message, 1);
+		game->result = summarise(samples, trips);
+	} else {
+		answer(transport, in, out, message);
+	}
+	meet(&game->finished, 2);
 	transport->close(out);
 	transport->close(in);
 	free(samples);
 	free(buffer);
 }
 
-struct latency measure_latency(const struct transport *transport, size_t size, size_t trips)
+struct latency measure_latency(const struct transport *transport, size_t size, double seconds)
 {
 	struct ping_pong *game = shared_new(sizeof(*game));
 	struct latency result;
 
-	*game = (struct ping_pong){ .transport = transport, .size = size, .trips = trips };
-	run_processes(2, play, game);
+	*game = (struct ping_pong){ .transport = transport,
+				    .size = size,
+				    .span = (int64_t)(seconds * 1e9) };
+	run_with_server(transport, 2, play, game);
 	result = game->result;
 	shared_free(game, sizeof(*game));
 	return result;
@@ -193,7 +232,7 @@ double measure_throughput(const struct transport *transport, struct stream strea
 	*flow = (struct flow){ .transport = transport,
 			       .stream = stream,
 			       .span = (int64_t)(seconds * 1e9) };
-	run_processes(stream.senders + stream.receivers, take_part, flow);
+	run_with_server(transport, stream.senders + stream.receivers, take_part, flow);
 	require(flow->received == flow->sent * stream.receivers, "a message was lost");
 	rate = (double)flow->sent * 1e9 / (double)(flow->end - flow->start);
 	shared_free(flow, sizeof(*flow));

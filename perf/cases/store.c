@@ -1,10 +1,9 @@
 /* The store, beside a Redis of its own on a Unix socket, with no persistence. */
-#include "benchmark.h"
+#include "cases.h"
 #include "keys.h"
+#include "redis.h"
 
-#include <hiredis/hiredis.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define SECONDS 0.3
 
@@ -17,27 +16,6 @@ struct user {
 	uint32_t *value;
 	size_t size;
 };
-
-static void run_redis(void *context, unsigned number)
-{
-	(void)context;
-	(void)number;
-	execlp("redis-server", "redis-server", "--port", "0", "--unixsocket", scratch_path("redis"),
-	       "--save", "", "--logfile", "/dev/null", NULL);
-	give_up("cannot run redis-server");
-}
-
-static redisContext *connect_to_redis(void)
-{
-	for (int tries = 0; tries < 5000; tries++, usleep(1000)) {
-		redisContext *redis = redisConnectUnix(scratch_path("redis"));
-
-		if (redis && !redis->err)
-			return redis;
-		redisFree(redis);
-	}
-	give_up("cannot connect to Redis");
-}
 
 static void set_next(void *context)
 {
@@ -95,8 +73,8 @@ static double time_user(const struct benchmark *benchmark, struct user user, voi
 
 static void compare(const struct benchmark *benchmark, void (*step)(void *), struct result *result)
 {
-	pid_t server = spawn(1, run_redis, NULL);
-	redisContext *redis = connect_to_redis();
+	pid_t server = redis_start();
+	redisContext *redis = redis_connect();
 	double peer = time_user(benchmark, (struct user){ .redis = redis }, step);
 	struct shmbus_store *store;
 	struct shmbus *bus;
@@ -106,28 +84,26 @@ static void compare(const struct benchmark *benchmark, void (*step)(void *), str
 	/* A bus of its own, since the index of an earlier case would stay. */
 	must(shmbus_open(scratch_path("store"), NULL, &bus));
 	must(shmbus_store_open(bus, NULL, &store));
-	compare_times(benchmark, time_user(benchmark, (struct user){ .store = store }, step),
-		      "Redis", peer, result);
+	compare_times(result, time_user(benchmark, (struct user){ .store = store }, step), "Redis",
+		      peer);
 	shmbus_store_close(store);
 	shmbus_close(bus);
 	must(shmbus_destroy(scratch_path("store")));
 }
 
-static void reads(const struct benchmark *benchmark, double line, struct result *result)
+static void reads(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
 	compare(benchmark, get_next, result);
 }
 
-static void writes(const struct benchmark *benchmark, double line, struct result *result)
+static void writes(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
 	compare(benchmark, set_next, result);
 }
 
 const struct benchmark store_benchmarks[] = {
-	{ "store get, 1,000 keys", reads, .size = 64, .count = 1000, .target = 100 },
-	{ "store get, 70,000 keys", reads, .size = 64, .count = 70000, .target = 100 },
+	{ "store get, 1,000 keys", reads, .size = 64, .count = 1000, .faster = 100 },
+	{ "store get, 70,000 keys", reads, .size = 64, .count = 70000, .faster = 100 },
 	{ "store get, 300 kB", reads, .size = 300000, .count = 20 },
 	{ "store set, 1,000 keys", writes, .size = 64, .count = 1000 },
 	{ "store set, 300 kB", writes, .size = 300000, .count = 20 },

@@ -1,5 +1,5 @@
 /* SQLite through a leader, beside processes that open the file themselves. Both sync in full. */
-#include "benchmark.h"
+#include "cases.h"
 
 #include <shmbus/sqlite.h>
 #include <sqlite3.h>
@@ -42,7 +42,7 @@ static void open_directly(struct user *user, const char *setup, const char *sql)
 
 static void open_on_bus(struct user *user)
 {
-	user->bus = open_bus();
+	user->bus = open_scratch_bus();
 	must(shmbus_db_open(user->bus, disk_path("perf.db"), NULL, &user->db));
 }
 
@@ -130,15 +130,15 @@ static double writes_per_second(unsigned processes, bool is_direct)
 	return (double)(writes - processes) * 1e9 / WRITING_NS;
 }
 
-static void writes(const struct benchmark *benchmark, double line, struct result *result)
+static void writes(const struct benchmark *benchmark, struct result *result)
 {
 	double own = writes_per_second(benchmark->processes, false),
 	       direct = writes_per_second(benchmark->processes, true);
 
-	(void)line;
-	PRINT(result->own, "%.0f /s", own);
-	PRINT(result->baseline, "direct %.0f /s", direct);
-	judge_speedup(benchmark, own / direct, result);
+	*result = (struct result){ result->line,
+				   { .value = own, .unit = PER_SECOND },
+				   { .value = direct, .unit = PER_SECOND },
+				   "direct" };
 }
 
 static void read_once(void *context)
@@ -170,7 +170,7 @@ static void lead(void *ready, unsigned number)
 	pause();
 }
 
-static void compare_reads(const struct benchmark *benchmark, bool cached, struct result *result)
+static void compare_reads(bool cached, struct result *result)
 {
 	atomic_uint *ready = shared_new(sizeof(*ready));
 	struct user user = { 0 }, direct = { 0 };
@@ -187,27 +187,26 @@ static void compare_reads(const struct benchmark *benchmark, bool cached, struct
 	close_user(&user);
 	dismiss(leader);
 	open_directly(&direct, "", SELECT);
-	compare_times(benchmark, own, "direct", time_steps(read_once, &direct, READING_SECONDS),
-		      result);
+	compare_times(result, own, "direct", time_steps(read_once, &direct, READING_SECONDS));
 	close_user(&direct);
 	shared_free(ready, sizeof(*ready));
 }
 
-static void reads(const struct benchmark *benchmark, double line, struct result *result)
+static void reads(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
-	compare_reads(benchmark, false, result);
+	(void)benchmark;
+	compare_reads(false, result);
 }
 
-static void cached_reads(const struct benchmark *benchmark, double line, struct result *result)
+static void cached_reads(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
-	compare_reads(benchmark, true, result);
+	(void)benchmark;
+	compare_reads(true, result);
 }
 
 const struct benchmark database_benchmarks[] = {
 	{ "sqlite, 1 writer", writes, .processes = 1 },
-	{ "sqlite, 8 writers", writes, .processes = 8, .target = 3 },
+	{ "sqlite, 8 writers", writes, .processes = 8, .faster = 3 },
 	{ "sqlite, 50 writers", writes, .processes = 50 },
 	{ "sqlite, read a row", reads, .processes = 1 },
 	{ "sqlite, read a row, cached", cached_reads, .processes = 1 },

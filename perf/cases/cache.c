@@ -1,6 +1,6 @@
 /* A cache hit, which copies its value out, beside a bare lookup in liburcu's table, which does not.
  */
-#include "benchmark.h"
+#include "cases.h"
 #include "keys.h"
 
 #include <pthread.h>
@@ -100,7 +100,7 @@ static double time_threads(struct reader first, unsigned count)
 static double time_cache(unsigned key_count, unsigned threads)
 {
 	struct reader reader = { .keys = keys_make(key_count) };
-	struct shmbus *bus = open_bus();
+	struct shmbus *bus = open_scratch_bus();
 	double ns;
 
 	must(shmbus_cache_open(bus, "perf", NULL, &reader.cache));
@@ -146,27 +146,24 @@ static double time_table(unsigned key_count, unsigned threads)
 	return ns;
 }
 
-static void hits(const struct benchmark *benchmark, double line, struct result *result)
+static void hits(const struct benchmark *benchmark, struct result *result)
 {
 	double own = time_cache(benchmark->count, benchmark->processes);
 
-	(void)line;
-	compare_times(benchmark, own, "cds_lfht",
-		      time_table(benchmark->count, benchmark->processes), result);
+	compare_times(result, own, "cds_lfht", time_table(benchmark->count, benchmark->processes));
 }
 
-static void scaling(const struct benchmark *benchmark, double line, struct result *result)
+static void scaling(const struct benchmark *benchmark, struct result *result)
 {
 	double own = time_cache(benchmark->count, 2);
 
-	(void)line;
-	compare_times(benchmark, own, "1 thread", time_cache(benchmark->count, 1), result);
+	compare_times(result, own, "1 thread", time_cache(benchmark->count, 1));
 }
 
 const struct benchmark cache_benchmarks[] = {
-	{ "cache hit, 1,000 keys", hits, .count = 1000, .processes = 1, .target = 0.5 },
-	{ "cache hit, 200,000 keys", hits, .count = 200000, .processes = 1, .target = 0.5 },
-	{ "cache hit, 2 threads", hits, .count = 1000, .processes = 2, .target = 0.5 },
+	{ "cache hit, 1,000 keys", hits, .count = 1000, .processes = 1, .within = 2 },
+	{ "cache hit, 200,000 keys", hits, .count = 200000, .processes = 1, .within = 2 },
+	{ "cache hit, 2 threads", hits, .count = 1000, .processes = 2, .within = 2 },
 	{ "cache hit, 2 threads to 1", scaling, .count = 1000 },
 	{ 0 },
 };

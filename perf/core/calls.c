@@ -33,7 +33,7 @@ static void serve_bus(void *context, unsigned number)
 
 	(void)context;
 	(void)number;
-	must(shmbus_serve(open_bus(), "echo", &service, &server));
+	must(shmbus_serve(open_scratch_bus(), "echo", &service, &server));
 	pause();
 }
 
@@ -75,7 +75,7 @@ static double time_bus(struct exchange *exchange)
 	pid_t server = spawn(1, serve_bus, NULL);
 	double ns;
 
-	exchange->bus = open_bus();
+	exchange->bus = open_scratch_bus();
 	must(shmbus_caller_open(exchange->bus, "echo", &exchange->caller));
 	call_and_wait(exchange);
 	ns = time_steps(exchange->benchmark->count > 1 ? call_in_window : call_and_wait, exchange,
@@ -136,29 +136,17 @@ static void compare(const struct benchmark *benchmark, const char *order, struct
 	require(exchange.request && exchange.reply, "out of memory");
 	memset(exchange.request + 1, 'x', benchmark->size - sizeof(*exchange.request));
 	own = time_bus(&exchange);
-	compare_times(benchmark, own, "socket", time_socket(&exchange), result);
+	compare_times(result, own, "socket", time_socket(&exchange));
 	free(exchange.request);
 	free(exchange.reply);
 }
 
-static void plain(const struct benchmark *benchmark, double line, struct result *result)
+void call_against_socket(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
 	compare(benchmark, NULL, result);
 }
 
-/* As the socket's are. */
-static void ordered(const struct benchmark *benchmark, double line, struct result *result)
+void ordered_call_against_socket(const struct benchmark *benchmark, struct result *result)
 {
-	(void)line;
 	compare(benchmark, "key", result);
 }
-
-const struct benchmark call_benchmarks[] = {
-	{ "call, 64 B", plain, .size = 64, .count = 1, .target = 10 },
-	{ "call, 64 B, ordered", ordered, .size = 64, .count = 1 },
-	{ "call, 64 B, 50 in flight", ordered, .size = 64, .count = 50 },
-	{ "call, 5 kB", plain, .size = 5000, .count = 1 },
-	{ "call, 3 MB", plain, .size = 3000000, .count = 1 },
-	{ 0 },
-};

@@ -1,6 +1,6 @@
 /* Lossless publish and subscribe over ipc. ZeroMQ batches by itself, so a batch is a loop. */
 #include "harness.h"
-#include "transport.h"
+#include "peers.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,5 +103,6 @@ static void close_end(void *context)
 }
 
 const struct transport zeromq_transport = {
-	open_sender, open_receiver, await_receivers, send_messages, receive_message, close_end,
+	"ZeroMQ",      open_sender,     open_receiver, await_receivers,
+	send_messages, receive_message, close_end,     NULL,
 };

@@ -1,15 +1,11 @@
 #include "harness.h"
 #include "locks.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/file.h>
-#include <unistd.h>
 
 struct handle {
 	struct shmbus *bus;
 	struct shmbus_lock *lock;
-	int fd;
 };
 
 static struct handle *new_handle(void)
@@ -24,7 +20,7 @@ static void *open_bus_only(void)
 {
 	struct handle *handle = new_handle();
 
-	handle->bus = open_bus();
+	handle->bus = open_scratch_bus();
 	return handle;
 }
 
@@ -86,34 +82,10 @@ static void close_lock(void *handle)
 	free(handle);
 }
 
-const struct locker shmbus_locker = { open_lock, lock_exclusive, unlock, close_lock };
-const struct locker shmbus_shared_locker = { open_lock, lock_shared, unlock, close_lock };
-const struct locker shmbus_by_name_locker = { open_bus_only, lock_by_name, unlock_by_name,
-					      close_lock };
-
-static void *open_file(void)
-{
-	struct handle *handle = new_handle();
-
-	handle->fd = open(scratch_path("flock"), O_CREAT | O_RDWR, 0600);
-	require(handle->fd >= 0, "cannot open the lock file");
-	return handle;
-}
-
-static void lock_file(void *handle)
-{
-	require(flock(((struct handle *)handle)->fd, LOCK_EX) == 0, "flock failed");
-}
-
-static void unlock_file(void *handle)
-{
-	require(flock(((struct handle *)handle)->fd, LOCK_UN) == 0, "flock failed");
-}
-
-static void close_file(void *handle)
-{
-	close(((struct handle *)handle)->fd);
-	free(handle);
-}
-
-const struct locker flock_locker = { open_file, lock_file, unlock_file, close_file };
+const struct locker shmbus_locker = {
+	"shmbus", open_lock, lock_exclusive, unlock, close_lock, NULL
+};
+const struct locker shmbus_shared_locker = { "shmbus", open_lock,  lock_shared,
+					     unlock,   close_lock, NULL };
+const struct locker shmbus_by_name_locker = { "shmbus",       open_bus_only, lock_by_name,
+					      unlock_by_name, close_lock,    NULL };

@@ -20,7 +20,7 @@ static void *open_end(const char *topic, uint32_t flags, int64_t spin_ns)
 	struct end *end = calloc(1, sizeof(*end));
 
 	require(end, "out of memory");
-	end->bus = open_bus();
+	end->bus = open_scratch_bus();
 	must(shmbus_channel_open(end->bus, topic, &options, &end->channel));
 	return end;
 }
@@ -105,17 +105,20 @@ static void close_end(void *context)
 }
 
 const struct transport shmbus_transport = {
-	open_sender, open_receiver, NULL, send_messages, receive_message, close_end,
+	"shmbus", open_sender, open_receiver, NULL, send_messages, receive_message, close_end, NULL,
 };
 
 const struct transport shmbus_sleeping_transport = {
-	open_sender, open_sleeping_receiver, NULL, send_messages, receive_message, close_end,
+	"shmbus",  open_sender, open_sleeping_receiver, NULL, send_messages, receive_message,
+	close_end, NULL,
 };
 
 const struct transport shmbus_event_transport = {
-	open_sender, open_event_receiver, NULL, send_messages, receive_event, close_end,
+	"shmbus",      open_sender,   open_event_receiver, NULL,
+	send_messages, receive_event, close_end,           NULL,
 };
 
 const struct transport shmbus_epoll_transport = {
-	open_sender, open_epoll_receiver, NULL, send_messages, receive_event, close_end,
+	"shmbus",      open_sender,   open_epoll_receiver, NULL,
+	send_messages, receive_event, close_end,           NULL,
 };

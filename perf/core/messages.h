@@ -12,7 +12,7 @@ struct latency {
 };
 
 /* Half of each round trip between two processes. Sizes are multiples of 8. */
-struct latency measure_latency(const struct transport *transport, size_t size, size_t trips);
+struct latency measure_latency(const struct transport *transport, size_t size, double seconds);
 
 struct stream {
 	size_t size;

@@ -11,10 +11,14 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Picks the cores, and makes the private folder that holds every bus, socket and lock file. */
-void harness_begin(void);
+void harness_begin(const char *disk_parent);
 void harness_end(void);
 
-/* Valid until the next call. The first is in memory, and the second beside the program. */
+/* Give up if a signal has asked the run to end. */
+void harness_check_signals(void);
+
+/* Valid until the next call. The first is in memory, and the second in `disk_parent`, if that was
+ * given. */
 const char *scratch_path(const char *name);
 const char *disk_path(const char *name);
 
@@ -29,10 +33,12 @@ static inline void require(bool condition, const char *what)
 /* For the result of a shmbus call. */
 void must(int rc);
 
-struct shmbus *open_bus(void);
+struct shmbus *open_scratch_bus(void);
 
 /* Zeroed memory that children share. */
 void *shared_new(size_t size);
+/* The same in a scratch file, for processes that open it by name. */
+void *shared_file(const char *name, size_t size);
 void shared_free(void *memory, size_t size);
 
 /* Run `body` in a child pinned to the first or second core, by the parity of `number`. */
