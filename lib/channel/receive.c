@@ -12,7 +12,6 @@
  * That time doubles while posts keep coming faster than one per STAND_BACK_PER_POST, and otherwise
  * falls to nothing: an exchange of single messages never waits, and a burst hardly does.
  */
-#define STREAK_BY_CHANCE 3
 #define STAND_BACK_PER_POST 100
 #define STAND_BACK_FIRST 250
 #define STAND_BACK_MAX (16 * MICROSECOND)

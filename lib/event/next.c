@@ -7,7 +7,10 @@
 
 #include <string.h>
 
-/* Each look at a channel takes a cache line from its sender, so looks are this far apart. */
+/*
+ * Each look at a channel takes a cache line from its sender. So after a run of events, which is
+ * likely to go on, looks are this far apart. After a single one, the time is spent watching.
+ */
 #define LOOK_INTERVAL 500
 
 /* One thread at a time, which the handle's busy flag enforces as well as records. */
@@ -59,6 +62,22 @@ static int sleep_until_rung(struct loop *loop, struct deadline *deadline)
 	return 0;
 }
 
+static void await_look(struct loop *loop)
+{
+	bool is_streaming = loop->streak > STREAK_BY_CHANCE;
+	int64_t end = clock_now() + LOOK_INTERVAL;
+
+	loop->streak = 0;
+	while (!is_streaming && clock_now() < end) {
+		if (loop_is_due(loop))
+			return;
+		caa_cpu_relax();
+	}
+	loop_unlock(loop);
+	spin_for(end - clock_now());
+	loop_lock(loop);
+}
+
 static OUT_OF_LINE int await_event(struct loop *loop, struct shmbus_event *event, int64_t timeout)
 {
 	struct deadline deadline = { .timeout = timeout };
@@ -72,9 +91,7 @@ static OUT_OF_LINE int await_event(struct loop *loop, struct shmbus_event *event
 				return timeout ? fail_literal(-ETIMEDOUT, "no event came in time")
 					       : fail_literal(-EAGAIN, "no event is waiting");
 		} else if (loop->turn_count) {
-			loop_unlock(loop);
-			spin_for(LOOK_INTERVAL);
-			loop_lock(loop);
+			await_look(loop);
 		} else {
 			rc = sleep_until_rung(loop, &deadline);
 		}
@@ -96,6 +113,8 @@ int shmbus_next_event(struct shmbus *bus, struct shmbus_event *event, int64_t ti
 	rc = loop_take(loop, event);
 	if (rc == -EAGAIN)
 		rc = await_event(loop, event, timeout_ns);
+	else
+		loop->streak++;
 	loop_unlock(loop);
 	return handle_leave(&loop->handle, rc);
 }

@@ -25,6 +25,8 @@ struct loop {
 	size_t source_count;
 	struct cds_list_head turns;
 	size_t turn_count;
+	/* Events that were there to be taken, since the last wait. */
+	size_t streak;
 	/* Ordered sources share the turn of `herald`, which takes them from `completions`. */
 	struct completions completions;
 	struct source herald;

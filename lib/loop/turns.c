@@ -154,6 +154,16 @@ bool loop_has_work(const struct loop *loop)
 	return loop->turn_count || doorbell_has_bits(loop);
 }
 
+bool loop_is_due(const struct loop *loop)
+{
+	struct source *source;
+
+	cds_list_for_each_entry(source, &loop->turns, turn)
+		if (source == &loop->herald || source->kind->is_due(source))
+			return true;
+	return doorbell_has_bits(loop);
+}
+
 void loop_ring(struct loop *loop)
 {
 	if (loop_has_work(loop))

@@ -21,6 +21,9 @@ void loop_review(struct loop *loop, struct source *source);
 /* Whether a source has a turn, or the doorbell has a bit set. */
 bool loop_has_work(const struct loop *loop);
 
+/* Whether loop_take() may find something. It changes nothing. */
+bool loop_is_due(const struct loop *loop);
+
 /* Wake the client if there is work, and it waits. */
 void loop_ring(struct loop *loop);
 

@@ -8,6 +8,9 @@
 /* Reading the clock costs as much as a turn, so it is read once in this many. */
 #define SPIN_TURNS_PER_READING 32
 
+/* A reader that finds more than this many in a row, without waiting, is behind a stream. */
+#define STREAK_BY_CHANCE 3
+
 struct spin {
 	int64_t span;
 	int64_t end;

@@ -31,7 +31,7 @@ int caller_provide_call(struct shmbus_caller *caller)
 	struct call *call;
 	int rc;
 
-	if (likely(caller_first(caller, CALL_FREE)))
+	if (likely(!cds_list_empty(&caller->stages[CALL_FREE])))
 		return 0;
 	if (caller->call_count == SHMBUS_CALLS_MAX)
 		return fail(-ENOBUFS, "the handle has reached its limit of %d calls in flight",

@@ -21,8 +21,9 @@ int store_find(struct shmbus_store *store, const struct store_key *key, struct s
 
 	do {
 		rc = log_catch_up(&store->channel.ring, state);
-		if (likely(rc == 0))
-			rc = index_find(&store->index, key, state->cleared_at, found);
+		if (unlikely(rc != 0))
+			return rc;
+		rc = index_find(&store->index, key, state->cleared_at, found);
 	} while (unlikely(rc == -EAGAIN) && (rc = store_explain_mismatch(store, state)) == -EAGAIN);
 	return rc;
 }
@@ -57,7 +58,7 @@ static int get(struct shmbus_store *store, const char *text, struct shmbus_item 
 		rc = store_find(store, &key, &state, &found);
 		if (unlikely(rc == 0 && found.view.size + key.size + 1 >= store->capacity))
 			rc = make_room(store, found.view.size + key.size + 1);
-		if (unlikely(rc < 0))
+		if (unlikely(rc != 0))
 			return rc == -ENOENT ? fail_literal(rc, "the store has no such key") : rc;
 		copy_unstable(store->value, found.view.record->bytes + key.size, found.view.size);
 	} while (unlikely(!record_is_intact(&found.view)));

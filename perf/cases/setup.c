@@ -45,8 +45,8 @@ static void open_map_and_start_thread(void *context)
 	char *memory = mmap(NULL, BARE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	pthread_t thread;
 
-	require(memory != MAP_FAILED && pthread_create(&thread, NULL, do_nothing, context) == 0,
-		"the bare open failed");
+	require(memory != MAP_FAILED, "cannot map a file");
+	require(pthread_create(&thread, NULL, do_nothing, context) == 0, "cannot start a thread");
 	++*(volatile char *)memory;
 	pthread_join(thread, NULL);
 	munmap(memory, BARE_SIZE);

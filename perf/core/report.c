@@ -98,7 +98,7 @@ static void print_json(FILE *file, const struct row *row)
 	const struct benchmark *benchmark = row->benchmark;
 	json_t *object = json_pack(
 		"{ss sI so ss so sf sf sb so*}", "case", benchmark->name, "bytes",
-		(json_int_t)(benchmark->size + benchmark->stream.size), "shmbus",
+		(json_int_t)benchmark->size + (json_int_t)benchmark->stream.size, "shmbus",
 		json_of(row->result.own), "peer", row->result.baseline_name, "baseline",
 		json_of(row->result.baseline), "speedup", row->speedup, "line_ns", row->result.line,
 		"steady", row->is_steady, "met",
