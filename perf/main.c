@@ -13,7 +13,8 @@ int main(int argc, char **argv)
 					     store_benchmarks,   cache_benchmarks };
 	struct report report = { .text = stdout,
 				 .json = argc > 1 ? fopen(argv[1], "we") : NULL,
-				 .prefixes = argv + 2 };
+				 .prefixes = argv + 2,
+				 .rounds = 3 };
 
 	require(report.json, "run this through perf/run");
 	harness_begin(BUILD_DIR);

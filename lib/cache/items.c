@@ -49,6 +49,9 @@ int item_matches(struct cds_lfht_node *node, const void *wanted)
 	const struct item_key *key = wanted;
 	const struct item *item = item_of(node);
 
+	/* A value that is not in a CPU cache is then fetched along with its key, not after it. */
+	prefetch_for_read(item->bytes + key->size);
+	prefetch_for_read(item->bytes + item->key_size + item->size);
 	return item->key_size == key->size &&
 	       (!key->size || memcmp(item->bytes, key->bytes, key->size) == 0);
 }

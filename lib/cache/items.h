@@ -20,11 +20,11 @@
 /* Its tags' links come just before it, in the same allocation. */
 struct item {
 	struct cds_list_head link;
+	uint64_t subject;
 	uint32_t tag_count;
-	/* Set by gets, and cleared by the hand of the eviction clock. */
+	/* A get touches only what follows. This it sets, and the eviction clock's hand clears. */
 	word32 was_used;
 	struct cds_lfht_node node;
-	uint64_t subject;
 	/* Monotonic; 0 for never. */
 	int64_t expires;
 	size_t key_size;

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* A hypervisor can move the cores apart at any time. A case during which it did is repeated. */
@@ -37,6 +38,23 @@ static struct row measure(const struct benchmark *benchmark)
 	row.is_missed = row.speedup < benchmark->faster ||
 			(benchmark->within && 1 / row.speedup > benchmark->within);
 	return row;
+}
+
+static int by_speedup(const void *left, const void *right)
+{
+	double a = ((const struct row *)left)->speedup, b = ((const struct row *)right)->speedup;
+
+	return (a > b) - (a < b);
+}
+
+static struct row measure_median(const struct benchmark *benchmark, unsigned rounds)
+{
+	struct row rows[rounds];
+
+	for (unsigned i = 0; i < rounds; i++)
+		rows[i] = measure(benchmark);
+	qsort(rows, rounds, sizeof(*rows), by_speedup);
+	return rows[rounds / 2];
 }
 
 static int digits_for(double value)
@@ -126,7 +144,7 @@ void report_run(struct report *report, const struct benchmark *benchmarks)
 
 		if (!is_selected(benchmark, report->prefixes))
 			continue;
-		row = measure(benchmark);
+		row = measure_median(benchmark, report->rounds);
 		if (report->text && !report->rows) {
 			fputs("Latency is one way, as p50/p99/p99.9. Line is one cache line's trip "
 			      "between the\n"

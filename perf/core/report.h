@@ -10,6 +10,8 @@ struct report {
 	FILE *json;
 	/* The starts of the names that are wanted, then NULL; all if there is none. */
 	char *const *prefixes;
+	/* Each row is the median, by its ratio, of this many measurements. */
+	unsigned rounds;
 	unsigned rows;
 	unsigned misses;
 };

@@ -20,8 +20,10 @@ int command_bench(int argc, char **argv)
 		argc, argv,
 		"Time messages, locks and calls on this machine, each beside a baseline. It takes "
 		"two cores for several seconds, and uses a bus of its own.");
-	struct report report = { json ? NULL : stdout, json ? stdout : NULL, (char *[]){ NULL }, 0,
-				 0 };
+	struct report report = { .text = json ? NULL : stdout,
+				 .json = json ? stdout : NULL,
+				 .prefixes = (char *[]){ NULL },
+				 .rounds = 1 };
 
 	harness_begin(NULL);
 	report_run(&report, quick);
