@@ -80,9 +80,9 @@ static void *time_reader(void *context)
 }
 
 /* The time between steps, of all threads together. */
-static double time_threads(struct reader first, unsigned count)
+static double time_threads(const struct reader *model, unsigned count)
 {
-	struct reader second = first;
+	struct reader first = *model, second = *model;
 	pthread_t thread;
 
 	second.core = 1;
@@ -109,7 +109,7 @@ static double time_cache(unsigned key_count, unsigned threads)
 	free(reader.value.data);
 	reader.value = (struct shmbus_buffer){ 0 };
 	keys_shuffle(&reader.keys);
-	ns = time_threads(reader, threads);
+	ns = time_threads(&reader, threads);
 	shmbus_cache_close(reader.cache);
 	shmbus_close(bus);
 	free(reader.keys.all);
@@ -135,7 +135,7 @@ static double time_table(unsigned key_count, unsigned threads)
 	}
 	urcu_bp_read_unlock();
 	keys_shuffle(&reader.keys);
-	ns = time_threads(reader, threads);
+	ns = time_threads(&reader, threads);
 	urcu_bp_read_lock();
 	for (unsigned i = 0; i < key_count; i++)
 		cds_lfht_del(reader.table, &nodes[i].link);
