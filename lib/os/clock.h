@@ -63,6 +63,17 @@ static inline int64_t deadline_step(struct deadline *deadline, int64_t span)
 	return MIN(end, step);
 }
 
+/* The timeout for the next wait. It is 0 only if the whole was, since 0 gives another error. */
+static inline int64_t deadline_left(const struct deadline *deadline)
+{
+	int64_t left;
+
+	if (!deadline->end)
+		return deadline->timeout;
+	left = deadline->end - clock_now();
+	return MAX(left, 1);
+}
+
 static inline int deadline_passed(struct deadline *deadline)
 {
 	if (!deadline->timeout || deadline->timeout == SHMBUS_FOREVER)

@@ -35,7 +35,7 @@ int shmbus_store_receive(struct shmbus_store *store, struct shmbus_change *chang
 		return not_watching();
 	if (timeout_ns > 0)
 		deadline_end(&deadline);
-	for (;; timeout_ns = timeout_ns ? MAX(deadline.end - clock_now(), 1) : 0) {
+	for (;; timeout_ns = deadline_left(&deadline)) {
 		struct shmbus_message message;
 		int rc = shmbus_receive(&store->channel, &message, timeout_ns);
 

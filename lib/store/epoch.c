@@ -16,7 +16,7 @@
 static int await_lock(struct shmbus_store *store, struct shmbus_lock *lock,
 		      struct deadline *deadline)
 {
-	for (int64_t step = 0;; step = MAX(deadline_step(deadline, CANCEL_POLL) - clock_now(), 1)) {
+	for (int64_t step = 0;; step = MIN(deadline_left(deadline), CANCEL_POLL)) {
 		int rc = shmbus_lock_acquire(lock, SHMBUS_EXCLUSIVE, step, NULL), may_wait;
 
 		if (!is_timeout(rc))
@@ -45,11 +45,6 @@ static int lock_epoch(struct shmbus_store *store, const char *epoch, struct dead
 	return rc < 0 ? rc : await_lock(store, *lock, deadline);
 }
 
-static int64_t time_left(struct deadline *deadline)
-{
-	return deadline->end ? MAX(deadline->end - clock_now(), 1) : deadline->timeout;
-}
-
 static int begin(struct shmbus_store *store, const char *epoch, int64_t timeout,
 		 uint64_t *intention)
 {
@@ -62,7 +57,7 @@ static int begin(struct shmbus_store *store, const char *epoch, int64_t timeout,
 			   : fail_null("the place for the intention");
 
 	if (rc == 0)
-		rc = store_write(store, &write, time_left(&deadline), intention);
+		rc = store_write(store, &write, deadline_left(&deadline), intention);
 	shmbus_lock_close(lock);
 	return rc;
 }

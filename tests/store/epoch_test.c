@@ -122,3 +122,21 @@ TEST(epoch, the_last_intention_wins_every_race)
 	must(*(const uint64_t *)item.data == race->newest_begun &&
 	     race->applied == race->newest_begun);
 }
+
+/* Some of these deadlines pass between one reading of the clock and the next. */
+static int begin_with_brief_timeouts(void *store)
+{
+	uint64_t intention;
+
+	for (int64_t timeout = 1; timeout < 5000; timeout++)
+		must(shmbus_epoch_begin(store, "k", timeout, &intention) == -ETIMEDOUT);
+	return 0;
+}
+
+TEST(epoch, a_wait_times_out_at_whatever_instant_its_deadline_falls)
+{
+	struct shmbus_store *store = open_store(open_bus(), 0), *other = open_store(open_bus(), 0);
+
+	must_succeed(shmbus_epoch_apply(store, "k", begin(store, "k"), PATIENCE,
+					begin_with_brief_timeouts, other));
+}
