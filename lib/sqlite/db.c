@@ -45,7 +45,7 @@ int shmbus_db_open(struct shmbus *bus, const char *path, const struct shmbus_db_
 	int rc;
 
 	if (!opened)
-		return fail(-EINVAL, "the place for the database is NULL");
+		return fail_null("the place for the database");
 	*opened = NULL;
 	db = calloc(1, sizeof(*db));
 	if (!db)

@@ -1,6 +1,6 @@
 #include "sqlite/log.h"
 
-#include <time.h>
+#include "os/clock.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -93,10 +93,7 @@ int log_find(struct connection *connection, struct task *task)
 
 static int64_t unix_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+	return clock_read(CLOCK_REALTIME) / MILLISECOND;
 }
 
 int log_add(struct connection *connection, const struct task *task)
@@ -128,7 +125,7 @@ int log_prune(struct connection *connection, struct retention retention, int64_t
 
 	if (rc)
 		return rc;
-	sqlite3_bind_int64(statement, 1, unix_ms() - retention.ns / 1000000);
+	sqlite3_bind_int64(statement, 1, unix_ms() - retention.ns / MILLISECOND);
 	sqlite3_bind_int64(statement, 2, retention.count);
 	sqlite3_bind_int64(statement, 3, limit);
 	return connection_finish(connection, statement);
