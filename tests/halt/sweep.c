@@ -94,6 +94,9 @@ static bool run_trial(const struct scenario *scenario, struct halt_point point, 
 
 	begin_trial(scenario);
 	victim_is_stopped = halted = trace_halt_at(victim, point);
+	/* It is running to its end, and may exit before a kill arrives. */
+	if (!halted && fate & (KILLED | KILLED_TWICE))
+		fate = STOPPED;
 	if (fate == KILLED || fate == KILLED_TWICE) {
 		kill_child(victim);
 		victim = NULL;
