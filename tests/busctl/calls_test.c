@@ -63,7 +63,8 @@ TEST(calls, sql_is_one_transaction_and_prints_as_sqlite3_does)
 	expect_run("busctl sql a.db 'INSERT INTO t VALUES(2); INSERT INTO t VALUES(1)'", 65, "",
 		   "UNIQUE constraint failed: t.v");
 	expect_output("q=\"SELECT v, NULL, 1.0, 0.1, 1e100, 'é', x'41' FROM t\";"
-		      "busctl sql a.db --header \"$q\" | diff - <(sqlite3 -header a.db \"$q\")",
+		      "busctl sql a.db --header \"$q\" >ours;"
+		      "sqlite3 -header a.db \"$q\" | diff ours -",
 		      "");
 	expect_output("busctl sql a.db --json --query \"SELECT ? a, 1 << 60 a, x'ff' b, NULL c\" "
 		      "\"it's\"",
