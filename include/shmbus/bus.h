@@ -59,6 +59,9 @@ void shmbus_close(struct shmbus *bus);
 /* This client's id, which the bus never gives out again. 0 under SHMBUS_INSPECT. */
 uint64_t shmbus_client_id(const struct shmbus *bus);
 
+/* A random number, drawn when the bus was created, that tells it from buses anywhere else. */
+uint64_t shmbus_bus_id(const struct shmbus *bus);
+
 /*
  * Make the programs that this process starts from now on count as part of it: if it dies, its
  * locks pass on only when they have ended too. They inherit two read-only descriptors. Releasing a
@@ -73,6 +76,14 @@ int shmbus_extend_to_children(struct shmbus *bus);
  *   -EPROTO  the name is a path, and the file there is no bus
  */
 int shmbus_destroy(const char *name);
+
+/*
+ * For a language whose signal handlers run later, on the waiting thread. From now on, while this
+ * thread waits to acquire, campaign or call, it runs `check` after each signal and every 100 ms.
+ * If that returns 0 the wait goes on and keeps its place; otherwise it ends with -ECANCELED.
+ * `check` must not use the waiting handle, nor close its bus. NULL turns this off.
+ */
+void shmbus_check_while_waiting(int (*check)(void));
 
 /* This thread's last failure, valid until its next one. Names appear in it unescaped. */
 const char *shmbus_last_error(void);

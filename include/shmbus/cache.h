@@ -65,7 +65,7 @@ const char *shmbus_cache_name(const struct shmbus_cache *cache);
 int shmbus_cache_get(struct shmbus_cache *cache, const void *key, size_t key_size,
 		     shmbus_load_fn *load, void *context, struct shmbus_buffer *value);
 
-/* These three are for a load function. If one fails, so does the load. */
+/* These three are for a load in progress. If one fails, so does the load. */
 int shmbus_load_set(struct shmbus_load *load, const void *data, size_t size);
 
 /* Invalidating the tag invalidates this value. */
@@ -73,6 +73,17 @@ int shmbus_load_tag(struct shmbus_load *load, const void *tag, size_t size);
 
 /* In place of the cache's expiry_ns. With 0, the value is neither kept nor shared. */
 int shmbus_load_expire(struct shmbus_load *load, int64_t expiry_ns);
+
+/*
+ * A load in steps, for a source that is read asynchronously. After a get with no function has given
+ * -ENOENT: begin, read the source, make those three calls, and end, on any thread. Until then it
+ * counts as a call in progress on the cache.
+ */
+int shmbus_load_begin(struct shmbus_cache *cache, const void *key, size_t key_size,
+		      struct shmbus_load **load);
+
+/* Keep the value if one was set and is still current, and free the load. NULL is ignored. */
+void shmbus_load_end(struct shmbus_load *load);
 
 /* With SHMBUS_EVERYTHING, the bytes that go with it are ignored. */
 enum shmbus_scope { SHMBUS_KEY, SHMBUS_TAG, SHMBUS_EVERYTHING };

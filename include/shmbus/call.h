@@ -39,6 +39,9 @@ struct shmbus_call_options {
 	/* Calls with the same order key, from any process, run one after another in the order made.
 	 */
 	const char *order;
+	/* The request's enum shmbus_format. */
+	uint32_t format;
+	uint32_t reserved;
 };
 
 struct shmbus_reply {
@@ -53,6 +56,9 @@ struct shmbus_reply {
 	/* The term that answered, and its leader. */
 	uint64_t token;
 	uint64_t leader;
+	/* An enum shmbus_format. */
+	uint32_t format;
+	uint32_t reserved;
 };
 
 /* The name need not be served yet. One that starts with '-' is reserved: -EINVAL. */

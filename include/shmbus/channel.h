@@ -33,18 +33,38 @@ struct shmbus_channel_options {
 	uint64_t from_sequence;
 };
 
+/* What a payload is, for languages that have more than one kind. Any reader gets the bytes. */
+enum shmbus_format {
+	/* Text if it is UTF-8, and otherwise bytes. */
+	SHMBUS_PLAIN,
+	/* Bytes, even if they are UTF-8. */
+	SHMBUS_BINARY,
+	/* A JavaScript value, as the Node.js package writes it. */
+	SHMBUS_CLONE
+};
+
 struct shmbus_message {
 	/* Read-only and aligned to 8 bytes. Valid until the handle's next receive or its close. */
 	const void *data;
 	size_t size;
 	/* Rises by one with each post to the channel, from no particular start. */
 	uint64_t sequence;
-	/* The shmbus_client_id() of the poster. */
+	/* The shmbus_client_id() of the poster. For a gap it is 0, unless the gap was posted. */
 	uint64_t sender;
 	/* With -EOVERFLOW, how many posts of other handles were missed; otherwise 0. */
 	uint64_t lost;
 	/* The place in its batch, whose messages share one sequence; 0 for a single post. */
-	uint64_t index;
+	uint32_t index;
+	/* An enum shmbus_format. */
+	uint32_t format;
+};
+
+struct shmbus_position {
+	/* Of the channel's first post, and of its next. */
+	uint64_t first_sequence;
+	uint64_t next_sequence;
+	/* Of this handle's last post, if its last attempt to post returned 0. */
+	uint64_t posted_sequence;
 };
 
 struct shmbus_payload {
@@ -70,6 +90,16 @@ void shmbus_channel_close(struct shmbus_channel *channel);
  *   -EBUSY      the handle has a reservation
  */
 int shmbus_post(struct shmbus_channel *channel, const void *data, size_t size, int64_t timeout_ns);
+
+/* The same with a format. shmbus_post() gives SHMBUS_PLAIN. */
+int shmbus_post_as(struct shmbus_channel *channel, enum shmbus_format format, const void *data,
+		   size_t size, int64_t timeout_ns);
+
+/*
+ * For a relay that has lost messages: give every listener -EOVERFLOW at this point, with `lost`,
+ * which is at least 1. The gap takes one sequence. Errors as for shmbus_post().
+ */
+int shmbus_post_gap(struct shmbus_channel *channel, uint64_t lost, int64_t timeout_ns);
 
 /*
  * Post several messages as one: all arrive, with nothing between them, or none does. Each takes
@@ -99,6 +129,9 @@ void shmbus_abandon(struct shmbus_channel *channel);
  */
 int shmbus_receive(struct shmbus_channel *channel, struct shmbus_message *message,
 		   int64_t timeout_ns);
+
+/* Where the channel stands now. */
+int shmbus_channel_position(struct shmbus_channel *channel, struct shmbus_position *position);
 
 /* End the handle's current wait, or else its next one. Safe from any thread or signal handler. */
 void shmbus_channel_cancel(struct shmbus_channel *channel);

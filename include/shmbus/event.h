@@ -12,6 +12,7 @@
 #include <shmbus/call.h>
 #include <shmbus/leader.h>
 #include <shmbus/peer.h>
+#include <shmbus/serve.h>
 #include <shmbus/store.h>
 
 #ifdef __cplusplus
@@ -34,7 +35,12 @@ enum shmbus_event_type {
 	SHMBUS_EVENT_PEER_DIED,      /* peer */
 	SHMBUS_EVENT_REPLY,          /* caller, reply, error */
 	SHMBUS_EVENT_STORE_CHANGED,  /* store, change */
-	SHMBUS_EVENT_STORE_GAP       /* store, change->lost */
+	SHMBUS_EVENT_STORE_GAP,      /* store, change->lost */
+	SHMBUS_EVENT_SERVER_OPEN,    /* server, grant */
+	SHMBUS_EVENT_REQUEST,        /* server, request */
+	SHMBUS_EVENT_CALLER_GONE,    /* server, message.sender */
+	SHMBUS_EVENT_SERVER_CLOSE,   /* server */
+	SHMBUS_EVENT_SERVER_DONE     /* server */
 };
 
 /* What it points to is valid until the next event is taken, or its handle or the bus is closed. */
@@ -54,6 +60,9 @@ struct shmbus_event {
 	const struct shmbus_reply *reply;
 	struct shmbus_store *store;
 	const struct shmbus_change *change;
+	struct shmbus_server *server;
+	/* This one is valid until it is answered. */
+	struct shmbus_request *request;
 	uint64_t reserved[2];
 };
 
@@ -94,6 +103,8 @@ struct shmbus_callbacks {
 	shmbus_callback *store;
 	/* The context of direct messages. */
 	void *context;
+	/* Those of shmbus_serve_events(), which must not be dropped. */
+	shmbus_callback *server;
 };
 
 /*
@@ -141,6 +152,21 @@ int shmbus_election_watch(struct shmbus_election *election, void *context);
  * comes and goes between two calls for events can be missed, both ways.
  */
 int shmbus_peer_watch(struct shmbus *bus, void *context);
+
+/*
+ * shmbus_serve() with events in place of callbacks. Each term is a SERVER_OPEN, then REQUESTs and
+ * CALLER_GONEs, then a SERVER_CLOSE unless the opening failed. Up to 256 requests that have not
+ * been taken count as begun. Closing the server ends its term at once, with no further event.
+ */
+int shmbus_serve_events(struct shmbus *bus, const char *name, void *context,
+			struct shmbus_server **server);
+
+/*
+ * Say that the work of a SERVER_OPEN or SERVER_CLOSE is done; the term waits for this. A `failure`
+ * that is not NULL says why it could not open, and gives the next candidate its turn.
+ *   -EPERM  no such event is waiting for it
+ */
+int shmbus_server_proceed(struct shmbus_server *server, const char *failure);
 
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@
 #ifndef SHMBUS_SERVE_H
 #define SHMBUS_SERVE_H
 
+#include <shmbus/channel.h>
 #include <shmbus/lock.h>
 
 #ifdef __cplusplus
@@ -26,6 +27,8 @@ struct shmbus_request {
 	uint64_t token;
 	/* From 1. A handover does not raise it. */
 	uint32_t attempt;
+	/* An enum shmbus_format. */
+	uint32_t format;
 };
 
 /*
@@ -60,6 +63,9 @@ int shmbus_serve(struct shmbus *bus, const char *name, const struct shmbus_servi
 /* Withdraw the offer, and wait until its term has ended, if it has one. NULL is ignored. */
 void shmbus_server_close(struct shmbus_server *server);
 
+/* The same without waiting; it still needs its close. As events, SERVER_DONE comes last. */
+void shmbus_server_withdraw(struct shmbus_server *server);
+
 /* Start to end the term, and queue for another. Safe from any thread or signal handler. */
 void shmbus_server_resign(struct shmbus_server *server);
 
@@ -70,6 +76,10 @@ void shmbus_server_resign(struct shmbus_server *server);
  *   -EMSGSIZE  more than SHMBUS_MESSAGE_MAX bytes; the caller gets that as the handler's error
  */
 int shmbus_respond(struct shmbus_request *request, const void *data, size_t size);
+
+/* The same with a format. shmbus_respond() gives SHMBUS_PLAIN. */
+int shmbus_respond_as(struct shmbus_request *request, enum shmbus_format format, const void *data,
+		      size_t size);
 
 /* The same with an error, which is not 0. -EAGAIN says that nothing was done, and is retried. */
 int shmbus_respond_error(struct shmbus_request *request, int status, const char *text);

@@ -117,6 +117,9 @@ void shmbus_store_cancel(struct shmbus_store *store);
 int shmbus_epoch_begin(struct shmbus_store *store, const char *epoch, int64_t timeout_ns,
 		       uint64_t *intention);
 
+/* The epoch's newest intention. It waits for nobody. -ENOENT if there is none. */
+int shmbus_epoch_get(struct shmbus_store *store, const char *epoch, uint64_t *intention);
+
 /*
  * Run `function` if the intention is still the newest; no other begins until it returns. It must
  * not begin or apply this epoch itself. Returns its result, or:

@@ -51,6 +51,15 @@ static inline int cache_check_usable(const struct shmbus_cache *cache)
 		       : bus_refusal(cache->handle.bus);
 }
 
+static inline int cache_check_readable(const struct shmbus_cache *cache)
+{
+	int rc = cache_check_usable(cache);
+
+	if (likely(rc == 0) && unlikely(!cache->entries))
+		return fail_literal(-EBADF, "the cache was opened SHMBUS_INVALIDATE_ONLY");
+	return rc;
+}
+
 /* These need the mutex. Apply every invalidation that was posted before this call. */
 int cache_catch_up(struct shmbus_cache *cache);
 
@@ -60,6 +69,9 @@ bool cache_publish_counts(struct shmbus_cache *cache);
 /* The rest of a get. */
 int cache_get_slowly(struct shmbus_cache *cache, const struct item_key *key, shmbus_load_fn *load,
 		     void *context, struct shmbus_buffer *value);
+
+/* Keep its value or not, and tell those who share it. A result above 0 says it was given up. */
+void cache_end_load(struct shmbus_cache *cache, struct shmbus_load *load, int result);
 
 /* -ENOENT if it has no such value that is fresh. */
 int cache_copy_out(struct shmbus_cache *cache, const struct item_key *key,

@@ -66,12 +66,10 @@ int shmbus_cache_get(struct shmbus_cache *cache, const void *bytes, size_t size,
 		     shmbus_load_fn *function, void *context, struct shmbus_buffer *value)
 {
 	struct item_key key = { 0, bytes, size };
-	int rc = cache_check_usable(cache);
+	int rc = cache_check_readable(cache);
 
 	if (unlikely(rc < 0))
 		return rc;
-	if (unlikely(!cache->entries))
-		return fail_literal(-EBADF, "the cache was opened SHMBUS_INVALIDATE_ONLY");
 	if (unlikely(!value || (!bytes && size)))
 		return fail_null("the key or the place for its value");
 	key.subject = subject_of(SUBJECT_KEY, bytes, size);

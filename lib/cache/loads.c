@@ -1,5 +1,6 @@
 #include "cache/loads.h"
 
+#include "os/clock.h"
 #include "os/error.h"
 
 struct same_subject {
@@ -17,6 +18,7 @@ int loads_add(struct loads *loads, struct shmbus_load *load)
 	if (!same)
 		return fail_no_memory();
 	load->thread = pthread_self();
+	load->began = clock_now();
 	load->began_at = loads->now;
 	CDS_INIT_LIST_HEAD(&load->waiters);
 	cds_list_add(&load->link, &same->loads);

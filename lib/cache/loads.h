@@ -13,6 +13,7 @@ struct shmbus_load {
 	struct item_draft draft;
 	struct shmbus_buffer *value;
 	uint32_t tag_capacity;
+	int64_t began;
 	int64_t expiry;
 	/* The first failure of a shmbus_load_ call. */
 	int error;

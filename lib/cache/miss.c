@@ -50,7 +50,6 @@ static void tell_waiters(struct shmbus_load *load, int result)
 
 static int call_loader(struct shmbus_load *load, shmbus_load_fn *function, void *context)
 {
-	int64_t began = clock_now();
 	int rc;
 
 	error_set_literal("");
@@ -61,8 +60,6 @@ static int call_loader(struct shmbus_load *load, shmbus_load_fn *function, void 
 		rc = load->error;
 	if (rc > 0 || (rc < 0 && !*shmbus_last_error()))
 		return fail(rc < 0 ? rc : -EIO, "the load function failed with %d", rc);
-	if (load->expiry != SHMBUS_FOREVER)
-		load->draft.expires = time_after(began, load->expiry);
 	return rc;
 }
 
@@ -75,11 +72,17 @@ static bool is_bracketed(const struct shmbus_cache *cache, const struct item_dra
 	       bracket_stands(&cache->member, SUBJECT_EVERYTHING);
 }
 
+static struct item *make_item(struct shmbus_cache *cache, struct shmbus_load *load)
+{
+	if (load->expiry != SHMBUS_FOREVER)
+		load->draft.expires = time_after(load->began, load->expiry);
+	return load->expiry ? item_make(&cache->items, &load->draft) : NULL;
+}
+
 /* True if what it loaded, or its failure, is still current. */
 static bool settle(struct shmbus_cache *cache, struct shmbus_load *load, int result)
 {
-	struct item *item =
-		result == 0 && load->expiry ? item_make(&cache->items, &load->draft) : NULL;
+	struct item *item = result == 0 ? make_item(cache, load) : NULL;
 	/* Before catching up; see bracket:B. */
 	bool is_current = !is_bracketed(cache, &load->draft);
 	CDS_LIST_HEAD(garbage);
@@ -103,6 +106,14 @@ static bool settle(struct shmbus_cache *cache, struct shmbus_load *load, int res
 	if (result < 0)
 		error_format("%s", error);
 	return is_current;
+}
+
+void cache_end_load(struct shmbus_cache *cache, struct shmbus_load *load, int result)
+{
+	bool is_shared = settle(cache, load, result) && load->expiry && result <= 0;
+
+	tell_waiters(load, is_shared ? result : NOT_SHARED);
+	free(load->draft.tags);
 }
 
 /* With the mutex held. Here NOT_SHARED means that `load` has begun. */
@@ -152,8 +163,7 @@ int cache_get_slowly(struct shmbus_cache *cache, const struct item_key *key,
 		return rc;
 	load.value = &loaded;
 	rc = call_loader(&load, function, context);
-	tell_waiters(&load, settle(cache, &load, rc) && load.expiry ? rc : NOT_SHARED);
-	free(load.draft.tags);
+	cache_end_load(cache, &load, rc);
 	if (rc == 0)
 		rc = buffer_set(value, loaded.data, loaded.size);
 	free(loaded.data);

@@ -191,6 +191,24 @@ void shmbus_channel_close(struct shmbus_channel *channel)
 	discard(channel);
 }
 
+static int locate(struct shmbus_channel *channel, struct shmbus_position *position)
+{
+	uint64_t tail = 0;
+	int rc = position ? ring_tail(&channel->ring,
+				      MAX(channel->sender.next, channel->receiver.cursor), &tail)
+			  : fail_null("the place for the position");
+
+	if (rc == 0)
+		*position = (struct shmbus_position){ load(&channel->ring.shared->first) + 1,
+						      tail + 1, channel->sender.next };
+	return rc;
+}
+
+int shmbus_channel_position(struct shmbus_channel *channel, struct shmbus_position *position)
+{
+	return HANDLE_CALL(channel, 0, locate(channel, position));
+}
+
 void shmbus_channel_cancel(struct shmbus_channel *channel)
 {
 	handle_cancel((struct handle *)channel);

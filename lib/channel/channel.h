@@ -42,6 +42,7 @@ struct post {
 	uint64_t lost;
 	const char *data;
 	uint32_t size;
+	uint8_t format;
 	bool batch;
 	bool large;
 };
@@ -74,7 +75,7 @@ struct receiver {
 	char *buffer;
 	/* What is left of a batch, and the index of its next message. */
 	struct post batch;
-	uint64_t batch_index;
+	uint32_t batch_index;
 	struct backlog backlog;
 	/* Set before a post is set aside, for threads that ask whether this source is due. */
 	word32 holds_posts;
@@ -120,6 +121,11 @@ int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
 			struct shmbus_channel **opened);
 
 #define fail_post_only() fail_literal(-EBADF, "the handle was opened SHMBUS_POST_ONLY")
+
+static inline int format_validate(unsigned format)
+{
+	return format <= SHMBUS_CLONE ? 0 : fail(-EINVAL, "there is no format %u", format);
+}
 
 static inline bool channel_listens(const struct shmbus_channel *channel)
 {

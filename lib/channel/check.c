@@ -9,8 +9,8 @@ static bool is_well_formed(const struct ring *ring, struct pair_value entry)
 	union location location = { entry.value };
 	union tag tag = { entry.version };
 
-	return tag.kind <= INLINE_MAX ||
-	       (tag.kind <= KIND_BATCH && location.size_class < SIZE_CLASSES &&
+	return tag.kind <= INLINE_MAX || tag.kind == KIND_GAP ||
+	       (tag.kind <= KIND_LAST && location.size_class < SIZE_CLASSES &&
 		location.size <= class_size(location.size_class) &&
 		segment_at(&ring->self->segment, (uint64_t)location.offset * PAYLOAD_ALIGNMENT,
 			   location.size, 1));

@@ -183,8 +183,8 @@ static int reservation_stands(void)
 	return fail_literal(-EBUSY, "the handle has a reservation; commit or abandon it first");
 }
 
-static ALWAYS_INLINE int post(struct shmbus_channel *channel, const void *data, size_t size,
-			      int64_t timeout)
+static ALWAYS_INLINE int post(struct shmbus_channel *channel, unsigned format, const void *data,
+			      size_t size, int64_t timeout)
 {
 	struct patience patience = { .deadline.timeout = timeout };
 	struct room room;
@@ -194,16 +194,28 @@ static ALWAYS_INLINE int post(struct shmbus_channel *channel, const void *data, 
 		return reservation_stands();
 	if (unlikely(!data && size))
 		return fail_null("the message");
-	if (size <= INLINE_MAX)
+	if (size <= INLINE_MAX && format == SHMBUS_PLAIN)
 		return publish_inline(channel, data, size, &patience);
-	rc = find_room(channel, size, &patience, &room);
+	rc = find_room(channel, MAX(size, 1), &patience, &room);
 	if (unlikely(rc < 0))
 		return rc;
-	memcpy(room.data, data, size);
-	rc = publish_room(channel, KIND_STORED, room, &patience);
+	room.size = size;
+	if (size)
+		memcpy(room.data, data, size);
+	rc = publish_room(channel, format ? KIND_FORMATTED + format : KIND_STORED, room, &patience);
 	if (unlikely(rc < 0))
 		drop_room(channel);
 	return rc;
+}
+
+static int post_gap(struct shmbus_channel *channel, uint64_t lost, int64_t timeout)
+{
+	struct patience patience = { .deadline.timeout = timeout };
+
+	if (!lost || channel->recipient)
+		return fail_literal(-EINVAL, "a gap needs a named channel, and a count above 0");
+	return channel->sender.reservation.data ? reservation_stands()
+						: publish(channel, KIND_GAP, lost, &patience);
 }
 
 static int measure_batch(const struct shmbus_payload *messages, size_t count, uint64_t *size)
@@ -317,7 +329,23 @@ int post_commit_at(struct shmbus_channel *channel, size_t size, uint64_t positio
 
 int shmbus_post(struct shmbus_channel *channel, const void *data, size_t size, int64_t timeout_ns)
 {
-	return HANDLE_CALL(channel, timeout_ns, post(channel, data, size, timeout_ns));
+	return HANDLE_CALL(channel, timeout_ns,
+			   post(channel, SHMBUS_PLAIN, data, size, timeout_ns));
+}
+
+int shmbus_post_as(struct shmbus_channel *channel, enum shmbus_format format, const void *data,
+		   size_t size, int64_t timeout_ns)
+{
+	int rc = format_validate(format);
+
+	return rc < 0 ? rc
+		      : HANDLE_CALL(channel, timeout_ns,
+				    post(channel, format, data, size, timeout_ns));
+}
+
+int shmbus_post_gap(struct shmbus_channel *channel, uint64_t lost, int64_t timeout_ns)
+{
+	return HANDLE_CALL(channel, timeout_ns, post_gap(channel, lost, timeout_ns));
 }
 
 int shmbus_post_batch(struct shmbus_channel *channel, const struct shmbus_payload *messages,

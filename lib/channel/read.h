@@ -11,7 +11,7 @@ int read_skip_gap(struct shmbus_channel *channel, struct post *gap);
 
 /*
  * Describe the next post of another handle, leaving the cursor on it. Unless it is inline, its
- * data is in the segment and may be changing. -EAGAIN if there is none, -EOVERFLOW if lapped.
+ * data is in the segment and may be changing. -EAGAIN if there is none, -EOVERFLOW at a gap.
  */
 static ALWAYS_INLINE int read_peek(struct shmbus_channel *channel, struct post *post)
 {
@@ -39,9 +39,14 @@ static ALWAYS_INLINE int read_peek(struct shmbus_channel *channel, struct post *
 		post->size = tag.kind;
 		return 0;
 	}
+	if (unlikely(tag.kind != KIND_STORED)) {
+		if (tag.kind == KIND_GAP)
+			return -EOVERFLOW;
+		post->batch = tag.kind == KIND_BATCH;
+		post->format = post->batch ? SHMBUS_PLAIN : tag.kind - KIND_FORMATTED;
+	}
 	location.bits = entry.value;
 	post->size = location.size;
-	post->batch = tag.kind == KIND_BATCH;
 	post->large = class_is_large(location.size_class);
 	if (unlikely(post->size > (post->large ? LARGE_MAX : SMALL_MAX)))
 		return fail_damaged("a message is too long for its block");

@@ -22,12 +22,15 @@ static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct 
 					    .size = post->size,
 					    .sequence = post->position + 1,
 					    .sender = post->sender,
-					    .lost = post->lost };
+					    .lost = post->lost,
+					    .format = post->format };
 }
 
 static OUT_OF_LINE int deliver_gap(const struct post *gap, struct shmbus_message *message)
 {
 	describe(message, gap);
+	if (gap->sender)
+		return fail(-EOVERFLOW, "a relay lost %" PRIu64 " or more posts", gap->lost);
 	return fail(-EOVERFLOW, "this listener fell behind and missed %" PRIu64 " posts",
 		    gap->lost);
 }

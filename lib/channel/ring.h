@@ -29,13 +29,23 @@
 #include "client/names.h"
 #include "os/bell.h"
 
+#include <shmbus/channel.h>
+
 #define RING_SHIFT 14
 #define RING_SIZE (UINT64_C(1) << RING_SHIFT)
 #define RING_BYTES (RING_SIZE * sizeof(struct pair))
 #define INLINE_MAX 8
 
 /* Up to INLINE_MAX, an entry's kind is the size of the payload that it holds itself. */
-enum { KIND_STORED = INLINE_MAX + 1, KIND_BATCH };
+enum {
+	KIND_STORED = INLINE_MAX + 1,
+	KIND_BATCH,
+	/* Its value is the count. */
+	KIND_GAP,
+	/* This plus a format other than SHMBUS_PLAIN is otherwise like KIND_STORED. */
+	KIND_FORMATTED = KIND_GAP,
+	KIND_LAST = KIND_FORMATTED + SHMBUS_CLONE
+};
 
 /* An entry is a struct pair: its version is the tag, and its value the payload or a location. */
 union tag {

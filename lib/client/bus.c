@@ -274,6 +274,11 @@ uint64_t shmbus_client_id(const struct shmbus *bus)
 	return bus ? bus->client.id : 0;
 }
 
+uint64_t shmbus_bus_id(const struct shmbus *bus)
+{
+	return bus ? bus->client.segment.hash_seed : 0;
+}
+
 int shmbus_extend_to_children(struct shmbus *bus)
 {
 	int rc = bus_lock_as_client(bus);

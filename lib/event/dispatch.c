@@ -12,6 +12,8 @@ static shmbus_callback *callback_for(const struct shmbus_callbacks *callbacks,
 {
 	if (event->channel)
 		return callbacks->channel;
+	if (event->server)
+		return callbacks->server;
 	if (event->reply)
 		return callbacks->reply;
 	if (event->change)

@@ -1,5 +1,6 @@
 #include "lock/wait.h"
 
+#include "client/interruption.h"
 #include "client/sleep.h"
 #include "lock/queue.h"
 #include "os/spin.h"
@@ -132,7 +133,7 @@ static int sleep_once(struct wait *wait)
 		return 0;
 	if (client_is_alive(lock->view.self, blocker.client))
 		handle_sleep(&lock->handle, bell, blocker.client,
-			     deadline_step(&wait->deadline, BACKSTOP));
+			     deadline_step(&wait->deadline, interruption_span()));
 	else if (status_phase(blocker.status) == LOCK_HELD)
 		await_fence(wait, blocker.client, bell);
 	return 0;
@@ -152,6 +153,8 @@ int wait_for_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout,
 		rc = handle_may_wait(&lock->handle, &wait.deadline);
 		if (rc == 0)
 			rc = sleep_once(&wait);
+		if (rc == 0 && is_waiting(&wait))
+			rc = interruption_check();
 	}
 	/* However short the timeout, a dead holder is no reason to refuse. */
 	if (rc == -ETIMEDOUT && queue_settle(lock->view) == 0 && !is_waiting(&wait))

@@ -46,6 +46,7 @@ struct segment_identity {
 	char platform[24];
 	uint64_t required_features;
 	uint64_t max_size;
+	/* Random. It is also the bus's id. */
 	uint64_t hash_seed;
 };
 ASSERT_SIZE(struct segment_identity, 64);

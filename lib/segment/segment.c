@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -72,7 +73,8 @@ int segment_format(int fd, uint64_t max_size)
 	if (rc < 0)
 		return rc;
 	identity.max_size = max_size;
-	identity.hash_seed = (uint64_t)clock_read(CLOCK_REALTIME);
+	if (getrandom(&identity.hash_seed, sizeof(identity.hash_seed), 0) < 0)
+		return fail_errno("cannot draw the new bus's id");
 	if (pwrite(fd, &identity, sizeof(identity), 0) != sizeof(identity))
 		return fail_errno("cannot write the new bus's header");
 	return 0;

@@ -26,8 +26,11 @@ static int read_options(const struct shmbus_call_options *given,
 
 	if (rc < 0)
 		return rc;
-	if (options->flags & ~SHMBUS_IDEMPOTENT)
-		return fail(-EINVAL, "unknown call flags in %#x", options->flags);
+	if (options->flags & ~SHMBUS_IDEMPOTENT || options->reserved)
+		return fail(-EINVAL, "unknown call flags in %#x",
+			    options->flags | options->reserved);
+	if (format_validate(options->format) < 0)
+		return -EINVAL;
 	if (options->timeout_ns < 0 || options->timeout_ns > TIMEOUT_MAX)
 		return fail_literal(-EINVAL,
 				    "a call's timeout must be positive, and at most a day");
@@ -96,6 +99,7 @@ int call_begin(struct shmbus_caller *caller, struct shmbus_payload body,
 	call->reply = (struct shmbus_reply){ 0 };
 	call->header.deadline = call->deadline - caller->clock_offset;
 	call->header.attempt = 1;
+	call->header.format = options.format;
 	call->header.key_size = (uint32_t)call->key.size;
 	if (options.order)
 		take_ticket(caller, call, options.order);

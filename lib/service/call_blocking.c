@@ -1,4 +1,5 @@
 /* A call that waits for its reply. */
+#include "client/interruption.h"
 #include "client/sleep.h"
 #include "os/spin.h"
 #include "service/flight.h"
@@ -27,10 +28,13 @@ static int sleep_for_news(struct shmbus_caller *caller)
 	events[1] = (struct watch){ caller->lock.signal, load32(&caller->signal) };
 	sleep_begin(&sleep, &caller->lock.handle, events, CAA_ARRAY_SIZE(events));
 	sleep_add_life(&sleep, load(&caller->leader));
-	if (!channel_has_arrived(caller->replies) && flight_leader_stands(caller))
-		sleep_until(&sleep, MIN(flight_next_due(caller), began + BACKSTOP));
+	if (!channel_has_arrived(caller->replies) && flight_leader_stands(caller)) {
+		int64_t due = flight_next_due(caller), limit = began + interruption_span();
+
+		sleep_until(&sleep, MIN(due, limit));
+	}
 	channel_adapt_spin(caller->replies, clock_now() - began < SPIN_SPAN_MAX);
-	return 0;
+	return channel_has_arrived(caller->replies) ? 0 : interruption_check();
 }
 
 static void await_end(struct shmbus_caller *caller, struct call *call)

@@ -53,7 +53,8 @@ int flight_read_reply(struct shmbus_caller *caller)
 					     .may_have_run = call->reply.may_have_run ||
 							     header.status != -EAGAIN,
 					     .token = header.token,
-					     .leader = message.sender };
+					     .leader = message.sender,
+					     .format = header.format };
 	call_finish(caller, call);
 	return 0;
 }

@@ -30,7 +30,8 @@ int job_read(struct term *term, const struct shmbus_message *message, struct job
 								     : NULL,
 					 .client = message->sender,
 					 .token = term->token,
-					 .attempt = job->header.attempt };
+					 .attempt = job->header.attempt,
+					 .format = job->header.format };
 	return 0;
 }
 

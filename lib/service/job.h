@@ -15,6 +15,7 @@ struct job {
 	struct route *route;
 	struct call_slot *slot;
 	struct turn *turn;
+	enum shmbus_format reply_format;
 	/* Its reply, while that is in the outbox. */
 	int status;
 	void *reply;

@@ -18,7 +18,7 @@ struct request_header {
 	uint32_t slot;
 	uint32_t attempt;
 	uint32_t key_size;
-	uint32_t spare;
+	uint32_t format;
 };
 ASSERT_SIZE(struct request_header, 64);
 
@@ -26,7 +26,8 @@ ASSERT_SIZE(struct request_header, 64);
 struct reply_header {
 	uint64_t serial;
 	uint64_t token;
-	uint32_t slot;
+	uint32_t slot : 24;
+	uint32_t format : 8;
 	int32_t status;
 };
 ASSERT_SIZE(struct reply_header, 24);

@@ -43,7 +43,7 @@ static void clear_ticket(struct job *job)
 static int post(struct job *job, int status, struct shmbus_payload reply)
 {
 	struct reply_header header = { job->header.serial, job->request.token, job->header.slot,
-				       status };
+				       job->reply_format, status };
 	struct shmbus_payload parts[] = { { &header, sizeof(header) }, reply };
 	int rc = mailbox_post(job->route->channel, parts, CAA_ARRAY_SIZE(parts));
 

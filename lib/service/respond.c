@@ -20,7 +20,8 @@ static int answer_mistake(struct job *job, int code, const char *text)
 	return fail_literal(code, text);
 }
 
-int shmbus_respond(struct shmbus_request *request, const void *data, size_t size)
+int shmbus_respond_as(struct shmbus_request *request, enum shmbus_format format, const void *data,
+		      size_t size)
 {
 	struct job *job = (struct job *)request;
 
@@ -31,7 +32,15 @@ int shmbus_respond(struct shmbus_request *request, const void *data, size_t size
 				      "the reply is larger than the limit of 16 MiB");
 	if (size && !data)
 		return answer_mistake(job, -EINVAL, "the reply is NULL");
+	if (format_validate(format) < 0)
+		return answer_mistake(job, -EINVAL, "the reply has an unknown format");
+	job->reply_format = format;
 	return answer(job, 0, (struct shmbus_payload){ data, size });
+}
+
+int shmbus_respond(struct shmbus_request *request, const void *data, size_t size)
+{
+	return shmbus_respond_as(request, SHMBUS_PLAIN, data, size);
 }
 
 int shmbus_respond_error(struct shmbus_request *request, int status, const char *text)

@@ -1,6 +1,7 @@
 /* A server: a thread that campaigns for a name, and serves each term that it wins. */
+#include "service/server.h"
+
 #include "os/thread.h"
-#include "service/term.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -9,15 +10,6 @@
 /* A term that ends sooner than this is followed by a pause for the rest. It doubles each time. */
 #define SHORT_TERM_MIN (20 * MILLISECOND)
 #define SHORT_TERM_MAX (2 * SECOND)
-
-struct shmbus_server {
-	struct shmbus_lock lock;
-	struct membership member;
-	struct shmbus_service service;
-	pthread_t thread;
-	bool has_thread;
-	word32 closing;
-};
 
 static int open_service(struct shmbus_server *server, const struct shmbus_grant *grant)
 {
@@ -75,6 +67,8 @@ static int campaign_until_closed(struct shmbus_server *server)
 			short_term = MIN(2 * short_term, SHORT_TERM_MAX);
 		}
 	}
+	if (server->hooks)
+		server->hooks->finish(server);
 	return 0;
 }
 
@@ -89,7 +83,11 @@ static void *run(void *argument)
 
 static bool detach(struct handle *handle, bool closing)
 {
-	membership_end(&((struct shmbus_server *)handle)->member);
+	struct shmbus_server *server = (struct shmbus_server *)handle;
+
+	if (server->hooks)
+		server->hooks->detach(server);
+	membership_end(&server->member);
 	return lock_detach(handle, closing);
 }
 
@@ -125,8 +123,8 @@ static int start(struct shmbus_server *server)
 	return errno ? fail_errno("cannot start the server's thread") : 0;
 }
 
-int shmbus_serve(struct shmbus *bus, const char *name, const struct shmbus_service *given,
-		 struct shmbus_server **opened)
+int server_open(struct shmbus *bus, const char *name, const struct shmbus_service *given,
+		const struct server_hooks *hooks, void *argument, struct shmbus_server **opened)
 {
 	struct shmbus_service service;
 	struct shmbus_server *server;
@@ -138,14 +136,17 @@ int shmbus_serve(struct shmbus *bus, const char *name, const struct shmbus_servi
 	*opened = NULL;
 	rc = read_service(given, &service);
 	if (rc == 0)
-		rc = lock_open(bus, name, sizeof(*server), detach, &lock);
+		rc = lock_open(bus, name, hooks ? hooks->size : sizeof(*server), detach, &lock);
 	if (rc != 0)
 		return rc;
 	server = (struct shmbus_server *)lock;
 	server->service = service;
+	server->hooks = hooks;
 	/* Before the thread starts, since its callbacks may look there. */
 	*opened = server;
 	rc = HANDLE_CALL(server, 0, join(server, name));
+	if (rc == 0 && hooks)
+		rc = hooks->prepare(server, argument);
 	if (rc == 0)
 		rc = start(server);
 	if (rc < 0) {
@@ -155,13 +156,28 @@ int shmbus_serve(struct shmbus *bus, const char *name, const struct shmbus_servi
 	return rc;
 }
 
+int shmbus_serve(struct shmbus *bus, const char *name, const struct shmbus_service *service,
+		 struct shmbus_server **server)
+{
+	return server_open(bus, name, service, NULL, NULL, server);
+}
+
+void shmbus_server_withdraw(struct shmbus_server *server)
+{
+	if (!server)
+		return;
+	store32(&server->closing, true);
+	handle_cancel(&server->lock.handle);
+}
+
 void shmbus_server_close(struct shmbus_server *server)
 {
 	if (!server)
 		return;
 	if (server->has_thread && load32(&server->lock.handle.bus->status) != BUS_FORKED) {
-		store32(&server->closing, true);
-		handle_cancel(&server->lock.handle);
+		shmbus_server_withdraw(server);
+		if (server->hooks)
+			server->hooks->abandon(server);
 		pthread_join(server->thread, NULL);
 	}
 	shmbus_lock_close(&server->lock);

@@ -90,6 +90,14 @@ int shmbus_epoch_begin(struct shmbus_store *store, const char *epoch, int64_t ti
 	return HANDLE_CALL(store, timeout_ns, begin(store, epoch, timeout_ns, intention));
 }
 
+int shmbus_epoch_get(struct shmbus_store *store, const char *epoch, uint64_t *intention)
+{
+	int rc = intention ? HANDLE_CALL(store, 0, store_find_intention(store, epoch, intention))
+			   : fail_null("the place for the intention");
+
+	return rc == -ENOENT ? fail(rc, "epoch \"%s\" has no intention", epoch) : rc;
+}
+
 int shmbus_epoch_apply(struct shmbus_store *store, const char *epoch, uint64_t intention,
 		       int64_t timeout_ns, int (*function)(void *context), void *context)
 {

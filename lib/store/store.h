@@ -30,6 +30,9 @@ int store_find(struct shmbus_store *store, const struct store_key *key, struct s
 /* For a record that was not intact in `state`: -EAGAIN if the store has changed, or else damage. */
 int store_explain_mismatch(struct shmbus_store *store, const struct store_state *state);
 
+/* -ENOENT if the epoch has none. */
+int store_find_intention(struct shmbus_store *store, const char *epoch, uint64_t *intention);
+
 /* 0 if the intention is the epoch's newest. Otherwise -EALREADY, which is not counted here. */
 int store_check_intention(struct shmbus_store *store, const char *epoch, uint64_t intention);
 

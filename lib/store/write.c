@@ -28,7 +28,7 @@ struct attempt {
 	struct change_header header;
 };
 
-int store_check_intention(struct shmbus_store *store, const char *epoch, uint64_t intention)
+int store_find_intention(struct shmbus_store *store, const char *epoch, uint64_t *intention)
 {
 	struct store_state state;
 	struct store_key key;
@@ -37,7 +37,16 @@ int store_check_intention(struct shmbus_store *store, const char *epoch, uint64_
 
 	if (rc == 0)
 		rc = store_find(store, &key, &state, &found);
-	if (rc == -ENOENT || (rc == 0 && found.view.version != intention))
+	*intention = rc == 0 ? found.view.version : 0;
+	return rc;
+}
+
+int store_check_intention(struct shmbus_store *store, const char *epoch, uint64_t intention)
+{
+	uint64_t newest;
+	int rc = store_find_intention(store, epoch, &newest);
+
+	if (rc == -ENOENT || (rc == 0 && newest != intention))
 		return fail(-EALREADY, "intention %" PRIu64 " is not the newest of epoch \"%s\"",
 			    intention, epoch);
 	return rc;

@@ -6,14 +6,18 @@
 static void check_round_trip(const void *data, size_t size)
 {
 	g_autofree char *channel = fuzz_string(data, size);
-	struct shmbus_message message = { .data = data, .size = size, .index = size % 2 };
+	struct shmbus_message message = {
+		.data = data, .size = size, .index = size % 2, .format = size % (SHMBUS_CLONE + 1)
+	};
+	enum shmbus_format format;
 	json_auto_t *record = recording_encode(channel, &message);
 	char *line = json_dumps(record, JSON_COMPACT);
 	g_autoptr(GBytes) given = g_bytes_new(data, size), back = NULL;
 
 	require(line && !strchr(line, '\n'));
-	require(recording_decode((struct shmbus_payload){ line, strlen(line) }, 1, &back) == EX_OK);
-	require(back && g_bytes_equal(back, given));
+	require(recording_decode((struct shmbus_payload){ line, strlen(line) }, 1, &back,
+				 &format) == EX_OK);
+	require(back && g_bytes_equal(back, given) && format == message.format);
 	free(line);
 }
 
@@ -29,7 +33,8 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GBytes) payload = NULL;
-	int status = recording_decode((struct shmbus_payload){ data, size }, 1, &payload);
+	enum shmbus_format format;
+	int status = recording_decode((struct shmbus_payload){ data, size }, 1, &payload, &format);
 
 	require(status == EX_OK || (status == EX_DATAERR && !payload));
 	if (payload)

@@ -82,8 +82,7 @@ static void print(const struct listen *listen, const struct shmbus_event *event)
 	if (listen->json) {
 		output_json(recording_encode(event->context, &event->message));
 	} else if (event->type == SHMBUS_EVENT_GAP) {
-		complain(EX_OK, "fell behind on \"%s\" and missed %" PRIu64 " posts",
-			 (const char *)event->context, event->message.lost);
+		complain(EX_OK, "on \"%s\", %s", (const char *)event->context, shmbus_last_error());
 	} else {
 		output_payload(event->message.data, event->message.size);
 		if (!listen->raw)

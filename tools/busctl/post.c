@@ -80,13 +80,13 @@ static const struct argp send_parser = {
 	.children = bus_options,
 };
 
-static int post_one(struct post *post, struct shmbus_channel *channel,
+static int post_one(struct post *post, struct shmbus_channel *channel, enum shmbus_format format,
 		    struct shmbus_payload message)
 {
 	int64_t timeout = post->timeout;
 
 	if (post->explains && timeout > NOTICE_AFTER) {
-		int rc = shmbus_post(channel, message.data, message.size, NOTICE_AFTER);
+		int rc = shmbus_post_as(channel, format, message.data, message.size, NOTICE_AFTER);
 
 		if (rc != -ETIMEDOUT)
 			return conclude(rc);
@@ -94,22 +94,23 @@ static int post_one(struct post *post, struct shmbus_channel *channel,
 		post->explains = false;
 		timeout -= timeout == SHMBUS_FOREVER ? 0 : NOTICE_AFTER;
 	}
-	return conclude(shmbus_post(channel, message.data, message.size, timeout));
+	return conclude(shmbus_post_as(channel, format, message.data, message.size, timeout));
 }
 
 static int post_line(struct post *post, struct shmbus_channel *channel, struct shmbus_payload line,
 		     size_t number)
 {
+	enum shmbus_format format = SHMBUS_PLAIN;
 	GBytes *decoded = NULL;
 	int status = EX_OK;
 
 	if (post->json) {
-		status = recording_decode(line, number, &decoded);
+		status = recording_decode(line, number, &decoded, &format);
 		if (!decoded)
 			return status;
 		line.data = g_bytes_get_data(decoded, &line.size);
 	}
-	status = post_one(post, channel, line);
+	status = post_one(post, channel, format, line);
 	if (decoded)
 		g_bytes_unref(decoded);
 	return status;
@@ -128,7 +129,7 @@ static int post_input(struct post *post, struct shmbus_channel *channel)
 		if (status != EX_OK)
 			complain(status, "nothing was posted from line %zu on", input.line);
 	} else if (input_all(&input, &piece)) {
-		status = post_one(post, channel, piece);
+		status = post_one(post, channel, SHMBUS_PLAIN, piece);
 	}
 	input_free(&input);
 	return status != EX_OK ? status : input.status;
@@ -163,7 +164,7 @@ static int run(const struct argp *parser, int argc, char **argv)
 	if (status == EX_OK)
 		status = open_destination(&post, bus, &channel);
 	if (status == EX_OK && post.message)
-		status = post_one(&post, channel,
+		status = post_one(&post, channel, SHMBUS_PLAIN,
 				  (struct shmbus_payload){ post.message, strlen(post.message) });
 	else if (status == EX_OK)
 		status = post_input(&post, channel);

@@ -6,6 +6,10 @@
  */
 #define RECORDING_VERSION 1
 
+static const char *const format_names[] = {
+	[SHMBUS_PLAIN] = "plain", [SHMBUS_BINARY] = "binary", [SHMBUS_CLONE] = "clone"
+};
+
 json_t *recording_encode(const char *channel, const struct shmbus_message *message)
 {
 	json_t *record = json_pack("{si ss}", "version", RECORDING_VERSION, "type",
@@ -22,19 +26,22 @@ json_t *recording_encode(const char *channel, const struct shmbus_message *messa
 	}
 	if (message->index)
 		json_object_set_new(record, "index", json_integer((json_int_t)message->index));
+	if (message->format && message->format < G_N_ELEMENTS(format_names))
+		json_object_set_new(record, "format", json_string(format_names[message->format]));
 	json_object_set_new(record, "sender", text_id(message->sender));
 	text_set(record, "data", message->data, message->size);
 	return record;
 }
 
-static int decode_record(const json_t *record, size_t number, GBytes **payload)
+static int decode_record(const json_t *record, size_t number, GBytes **payload,
+			 enum shmbus_format *format)
 {
 	json_int_t version = RECORDING_VERSION;
-	const char *type = "message";
+	const char *type = "message", *format_name = format_names[SHMBUS_PLAIN];
 	json_error_t error;
 
-	if (json_unpack_ex((json_t *)record, &error, 0, "{s?I s?s}", "version", &version, "type",
-			   &type) < 0)
+	if (json_unpack_ex((json_t *)record, &error, 0, "{s?I s?s s?s}", "version", &version,
+			   "type", &type, "format", &format_name) < 0)
 		return complain(EX_DATAERR, "line %zu is not a record of listen --json: %s", number,
 				error.text);
 	if (version < 1 || version > RECORDING_VERSION)
@@ -48,6 +55,10 @@ static int decode_record(const json_t *record, size_t number, GBytes **payload)
 	if (text_flag(record, "direct"))
 		return complain(EX_OK, "line %zu: a direct message is not replayed to others",
 				number);
+	for (*format = SHMBUS_PLAIN; strcmp(format_name, format_names[*format]) != 0;)
+		if (++*format == G_N_ELEMENTS(format_names))
+			return complain(EX_DATAERR, "line %zu has the unknown format \"%s\"",
+					number, format_name);
 	*payload = text_get(record, "data");
 	if (!*payload)
 		return complain(
@@ -57,7 +68,8 @@ static int decode_record(const json_t *record, size_t number, GBytes **payload)
 	return EX_OK;
 }
 
-int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload)
+int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload,
+		     enum shmbus_format *format)
 {
 	const char *text = line.data;
 	json_error_t error;
@@ -73,7 +85,7 @@ int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload
 	if (!record)
 		return complain(EX_DATAERR, "line %zu is not one JSON object: %s", number,
 				error.text);
-	status = decode_record(record, number, payload);
+	status = decode_record(record, number, payload, format);
 	json_decref(record);
 	return status;
 }

@@ -14,6 +14,7 @@
 json_t *recording_encode(const char *channel, const struct shmbus_message *message);
 
 /* An exit status. *payload is NULL for a line with no message: a blank one, or a gap. */
-int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload);
+int recording_decode(struct shmbus_payload line, size_t number, GBytes **payload,
+		     enum shmbus_format *format);
 
 #endif
