@@ -1,25 +1,48 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.22)
 
 file(STRINGS include/shmbus/bus.h version REGEX "define SHMBUS_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
-project(shmbus VERSION ${version} LANGUAGES C)
+project(shmbus VERSION ${version} LANGUAGES C
+  DESCRIPTION "Channels, locks and leader election over shared memory")
+include(CMakeDependentOption)
 
-option(SHMBUS_TOOLS "Build busctl and the demo (needs GLib, Jansson, ncurses and SQLite)" ON)
+option(SHMBUS_TOOLS "Build busctl and the demo (needs GLib, Jansson, ncurses and SQLite)"
+  ${PROJECT_IS_TOP_LEVEL})
+option(SHMBUS_SQLITE "Build libshmbus-sqlite even without the tools" OFF)
+# A copy of only this file, include/ and lib/ is enough to build the libraries.
+cmake_dependent_option(SHMBUS_INSTALL "Add the rules for cmake --install" ${PROJECT_IS_TOP_LEVEL}
+  "EXISTS ${PROJECT_SOURCE_DIR}/tools/packaging" OFF)
+cmake_dependent_option(SHMBUS_MANUAL "Generate the man pages (needs Python 3)" ${SHMBUS_TOOLS}
+  SHMBUS_INSTALL OFF)
 option(SHMBUS_TESTS "Build the tests (needs Criterion, libuv and a C++ compiler)" OFF)
 option(SHMBUS_PERF "Build the benchmarks (needs ZeroMQ, hiredis and iceoryx)" OFF)
 option(SHMBUS_WERROR "Treat warnings as errors" OFF)
 option(SHMBUS_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SHMBUS_SANITIZE_THREADS "Build with ThreadSanitizer, and the scenarios for it" OFF)
 
-if(NOT CMAKE_BUILD_TYPE AND CMAKE_SOURCE_DIR STREQUAL PROJECT_SOURCE_DIR)
-  set(CMAKE_BUILD_TYPE RelWithDebInfo)
+if(SHMBUS_TESTS OR SHMBUS_PERF)
+  set(SHMBUS_TOOLS ON)
 endif()
+if(SHMBUS_TOOLS)
+  set(SHMBUS_SQLITE ON)
+endif()
+
+# Inside another project, these choices are that project's.
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  foreach(kind RUNTIME LIBRARY ARCHIVE)
+    set(CMAKE_${kind}_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  endforeach()
+endif()
+
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_STANDARD_REQUIRED ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
-foreach(kind RUNTIME LIBRARY ARCHIVE)
-  set(CMAKE_${kind}_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-endforeach()
+set(CMAKE_C_EXTENSIONS ON)
+# The version scripts decide what is exported.
+set(CMAKE_C_VISIBILITY_PRESET default)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SHMBUS_WERROR}>:-Werror>)
@@ -37,7 +60,7 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(lib)
-if(SHMBUS_TOOLS OR SHMBUS_TESTS OR SHMBUS_PERF)
+if(SHMBUS_TOOLS)
   add_subdirectory(perf)
   add_subdirectory(tools)
 endif()
@@ -46,4 +69,7 @@ if(SHMBUS_TESTS)
 endif()
 if(SHMBUS_TESTS OR SHMBUS_SANITIZE_THREADS)
   add_subdirectory(tests/threads)
+endif()
+if(SHMBUS_INSTALL)
+  add_subdirectory(tools/packaging)
 endif()
