@@ -19,7 +19,7 @@ _shmbusctl_split() {
 		elif [[ ! $quote && $character == [\"\'] ]]; then
 			quote=$character
 		elif [[ $character == \\ && (! $quote || $quote${text:at+1:1} == \"[\"\\\$\`]) ]]; then
-			word+=${text:++at:1}
+			word+=${text:(++at):1}
 		else
 			word+=$character
 		fi

@@ -1,4 +1,4 @@
-# The man pages, from the headers' comments and from busctl's --help.
+# The man pages, from the headers' comments and from busctl's --help and manual.
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 set(generators ${CMAKE_CURRENT_SOURCE_DIR})
 
@@ -15,8 +15,8 @@ install(DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/man3 TYPE MAN)
 if(SHMBUS_TOOLS)
   add_custom_command(OUTPUT shmbusctl.1
     COMMAND Python3::Interpreter -B ${generators}/tool_page.py ${PROJECT_VERSION}
-      $<TARGET_FILE:busctl> shmbusctl.1
-    DEPENDS tool_page.py roff.py ${programs}
+      $<TARGET_FILE:busctl> ${PROJECT_SOURCE_DIR}/docs/busctl.md shmbusctl.1
+    DEPENDS tool_page.py roff.py ${programs} ${PROJECT_SOURCE_DIR}/docs/busctl.md
     VERBATIM)
   list(APPEND pages shmbusctl.1)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/shmbusctl.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)

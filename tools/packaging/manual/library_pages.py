@@ -44,7 +44,10 @@ def rewrap(comment: re.Match[str]) -> str:
 
 def describe_functions(block: Block) -> str:
     title = ", ".join(f"{function.name}()" for function in block.functions)
-    prototypes = [roff.synopsis(f.result_and_name, f.parameters) for f in block.functions]
+    prototypes = [
+        roff.synopsis(function.result_and_name, re.split(r"(?<=,) ", function.parameters))
+        for function in block.functions
+    ]
     return roff.subsection(title) + "".join(prototypes) + describe(block.comment)
 
 
@@ -64,7 +67,9 @@ def page(name: str, version: str, include: str, header: Header) -> str:
     package = "shmbus-sqlite" if name == "shmbus-sqlite" else "shmbus"
     text = roff.opening([name] + [f.name for f in header.functions], 3, version, summary(header))
     text += roff.section("SYNOPSIS")
-    text += roff.code([f"#include <{include}>", "", f"cc ... $(pkg-config --cflags --libs {package})"])
+    text += roff.code(
+        [f"#include <{include}>", "", f"cc ... $(pkg-config --cflags --libs {package})"]
+    )
     text += roff.section("DESCRIPTION") + describe(header.comment)
     for title, parts in (
         ("FUNCTIONS", [describe_functions(b) for b in header.blocks if b.functions]),

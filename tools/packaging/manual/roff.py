@@ -34,8 +34,9 @@ def prose(text: str) -> str:
 def opening(names: list[str], number: int, version: str, summary: str) -> str:
     """The title and the NAME section. The first name is the page's own."""
     return (
+        # Hyphens and padding would garble identifiers. The macros restore them from HY and AD.
+        ".nr HY 0\n.ds AD l\n"
         f'.TH {escape(names[0].upper())} {number} "" "shmbus {version}" "shmbus manual"\n'
-        # Hyphens and padding would garble identifiers.
         ".nh\n.ad l\n"
         f".SH NAME\n{', '.join(names)} \\- {escape(summary)}\n"
     )
@@ -57,9 +58,10 @@ def item(term: str, text: str) -> str:
     return f".TP\n{bold(term)}\n{prose(text)}"
 
 
-def synopsis(start: str, rest: str) -> str:
-    """A line that wraps under its own start."""
-    return f".PP\n.in +4n\n.ti -4n\n{bold(start)}{escape(rest)}\n.in\n"
+def synopsis(start: str, parts: list[str]) -> str:
+    """A line that wraps only between its parts, and is indented from then on."""
+    rest = " ".join(escape(part).replace(" ", "\\ ") for part in parts)
+    return f".PP\n.in +4n\n.ti -4n\n{bold(start)}\\:{rest}\n.in\n"
 
 
 def code(lines: list[str]) -> str:

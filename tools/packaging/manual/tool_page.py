@@ -1,4 +1,7 @@
-"""tool_page.py VERSION BUSCTL PAGE: write shmbusctl(1) from what the tool says under --help."""
+"""tool_page.py VERSION BUSCTL busctl.md PAGE
+
+Write shmbusctl(1) from what the tool says under --help, and the manual's table of exit statuses.
+"""
 
 import os
 import re
@@ -15,6 +18,7 @@ LAYOUT = "rmargin=4000,opt-doc-col=80,no-dup-args-note"
 USAGE = re.compile(rf"^(?:Usage:|  or: ) {NAME} (.*)", re.MULTILINE)
 OPTION = re.compile(r"^ +(-.*?) {2,}(\S.*)", re.MULTILINE)
 COMMAND = re.compile(r"^  ([a-z-]+) {2,}(\S.*)", re.MULTILINE)
+EXIT_STATUS = re.compile(r"^\| (\d+) \| (.*) \|$", re.MULTILINE)
 
 
 @dataclass
@@ -33,14 +37,12 @@ def read_help(busctl: str, *command: str) -> Help:
         encoding="utf-8",
     )
     text = re.sub(r"\bbusctl\b", NAME, text)
-    paragraphs = [
-        line for line in text.splitlines() if re.match(r"(?!Usage:)\S.*[^:]$", line)
-    ]
+    paragraphs = [line for line in text.splitlines() if re.match(r"(?!Usage:)\S.*[^:]$", line)]
     return Help(USAGE.findall(text), paragraphs, OPTION.findall(text), COMMAND.findall(text))
 
 
 def usages(help_text: Help) -> str:
-    return "".join(roff.synopsis(NAME, f" {usage}") for usage in help_text.usages)
+    return "".join(roff.synopsis(f"{NAME} ", usage.split()) for usage in help_text.usages)
 
 
 def describe_command(name: str, purpose: str, own: Help, general: Help) -> str:
@@ -54,7 +56,7 @@ def describe_command(name: str, purpose: str, own: Help, general: Help) -> str:
 
 
 def main() -> None:
-    version, busctl, output = sys.argv[1:]
+    version, busctl, manual, output = sys.argv[1:]
     general = read_help(busctl)
     summary = general.paragraphs[0].rstrip(".")
     text = roff.opening([NAME], 1, version, summary[0].lower() + summary[1:])
@@ -62,12 +64,14 @@ def main() -> None:
     text += roff.section("DESCRIPTION") + "".join(map(roff.paragraph, general.paragraphs))
     text += roff.paragraph(
         "The file `doc/shmbus/docs/busctl.md`, which is installed with this page, has the output"
-        " formats and all exit statuses."
+        " formats and examples."
     )
     text += roff.section("OPTIONS") + "".join(roff.item(*option) for option in general.options)
     text += roff.section("COMMANDS")
     for name, purpose in general.commands:
         text += describe_command(name, purpose, read_help(busctl, name), general)
+    statuses = EXIT_STATUS.findall(Path(manual).read_text(encoding="utf-8"))
+    text += roff.section("EXIT STATUS") + "".join(roff.item(*status) for status in statuses)
     text += roff.see_also([("flock", 1), ("shmbus", 3)])
     Path(output).write_text(text, encoding="utf-8")
 
