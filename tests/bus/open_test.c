@@ -111,6 +111,24 @@ TEST(opening, a_client_id_is_never_given_out_again)
 	}
 }
 
+static void say_bus_id(void *unused)
+{
+	(void)unused;
+	say((int64_t)shmbus_bus_id(open_bus()));
+}
+
+TEST(opening, a_bus_keeps_its_id_and_the_next_of_its_name_has_another)
+{
+	struct child *creator = spawn(say_bus_id, NULL);
+	uint64_t id = (uint64_t)hear(creator);
+
+	must(await_exit(creator) == 0);
+	must(shmbus_bus_id(open_bus()) == id && shmbus_bus_id(inspect_bus()) == id);
+	close_all();
+	must_succeed(shmbus_destroy(NULL));
+	must(shmbus_bus_id(open_bus()) != id && shmbus_bus_id(NULL) == 0);
+}
+
 TEST(opening, only_destroy_removes_a_bus_and_only_an_unused_one)
 {
 	struct shmbus *bus = disown(open_bus());

@@ -65,6 +65,46 @@ TEST(messages, a_recording_replays_exactly)
 		     "cmp - <(printf '\\377\\0\\n\\n\"é\\\\\\n\\n')", "");
 }
 
+TEST(messages, a_recording_keeps_each_messages_format)
+{
+	struct child *recorder = start_listening("recorder", "busctl listen news --json --count 3");
+	struct shmbus *bus = open_bus();
+	struct shmbus_channel *sender = open_channel(bus, "news", SHMBUS_POST_ONLY),
+			      *listener = open_channel(bus, "again", 0);
+
+	for (enum shmbus_format format = SHMBUS_PLAIN; format <= SHMBUS_CLONE; format++)
+		must_succeed(shmbus_post_as(sender, format, "text", 4, 0));
+	cr_assert_eq(await_exit(recorder), 0);
+	expect_output("jq -c '[.format, .data]' recorder.out",
+		      "[null,\"text\"]\n[\"binary\",\"text\"]\n[\"clone\",\"text\"]\n");
+	expect_output("tac recorder.out | busctl post again --json", "");
+	for (int format = SHMBUS_CLONE; format >= SHMBUS_PLAIN; format--)
+		cr_assert_eq(receive(listener).format, (uint32_t)format);
+
+	expect_output("echo '{\"format\":\"plain\",\"data\":\"x\"}' | busctl post again --json",
+		      "");
+	cr_assert_eq(receive(listener).format, SHMBUS_PLAIN);
+	expect_run("echo '{\"format\":\"xml\",\"data\":\"x\"}' | busctl post again --json", 65, "",
+		   "unknown format \"xml\"");
+	expect_run("echo '{\"format\":1,\"data\":\"x\"}' | busctl post again --json", 65, "",
+		   "line 1 is not a record");
+	expect_silence(listener);
+}
+
+TEST(messages, a_posted_gap_is_reported)
+{
+	struct child *plain = start_listening("plain", "busctl listen news --count 1"),
+		     *json = start_listening("json", "busctl listen news --count 1 --json");
+	struct shmbus_channel *relay = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
+
+	must_succeed(shmbus_post_gap(relay, 12, 0));
+	post_text(relay, "after");
+	cr_assert(await_exit(plain) == 0 && await_exit(json) == 0);
+	cr_assert_str_eq(contents("plain.out"), "after\n");
+	cr_assert_not_null(strstr(contents("plain.err"), "a relay lost 12"));
+	expect_output("jq -c '[.type, .lost]' json.out", "[\"gap\",12]\n[\"message\",null]\n");
+}
+
 /* These lines are format version 1, which every later release must go on reading. */
 TEST(messages, a_version_1_recording_is_read)
 {

@@ -283,3 +283,50 @@ TEST(calling, mistakes_are_named)
 	must_fail(shmbus_serve(bus, "s", NULL, &server), EINVAL, "handler");
 	must_fail(shmbus_caller_open(inspect_bus(), "s", &caller), EROFS, "look only");
 }
+
+/* A digit is the format to answer in, and the answer is the request's own format. */
+static void answer_in_format(void *context, struct shmbus_request *request)
+{
+	char wanted = *(const char *)request->data, got = (char)('0' + request->format);
+
+	(void)context;
+	if (wanted == 'e')
+		shmbus_respond_error(request, 1, "refused");
+	else if (wanted == 'r' && request->attempt == 1)
+		shmbus_respond_error(request, -EAGAIN, "not yet");
+	else if (wanted == 'r')
+		shmbus_respond(request, &got, 1);
+	else
+		shmbus_respond_as(request, wanted - '0', &got, 1);
+}
+
+TEST(calling, a_request_and_its_reply_each_have_a_format)
+{
+	static const char *const digits[] = { "0", "1", "2" };
+	struct shmbus *bus = open_bus();
+	struct shmbus_caller *caller = open_caller(bus);
+	struct shmbus_event event;
+	struct shmbus_reply reply;
+
+	/* Before there is a leader, so that the format must be kept with the call. */
+	start_call(caller, "2", OPTIONS(.format = SHMBUS_CLONE));
+	serve(open_bus(), (struct shmbus_service){ .handle = answer_in_format });
+	event = expect_reply(bus, "2", 0);
+	must(event.reply->format == SHMBUS_CLONE);
+	for (uint32_t sent = SHMBUS_PLAIN; sent <= SHMBUS_CLONE; sent++) {
+		for (uint32_t wanted = SHMBUS_PLAIN; wanted <= SHMBUS_CLONE; wanted++) {
+			must_succeed(
+				call_text(caller, digits[wanted], OPTIONS(.format = sent), &reply));
+			must(reply.format == wanted && is_text(&reply, digits[sent]));
+		}
+	}
+	must(call_text(caller, "e", OPTIONS(.format = SHMBUS_CLONE), &reply) == -EREMOTEIO);
+	must(reply.format == SHMBUS_PLAIN);
+	must_succeed(
+		call_text(caller, "r", OPTIONS(.format = SHMBUS_BINARY, .backoff_ns = 1), &reply));
+	must(reply.format == SHMBUS_PLAIN && is_text(&reply, "1"));
+
+	must_fail(call_text(caller, "0", OPTIONS(.format = 3), NULL), EINVAL, "no format 3");
+	must_fail(call_text(caller, "3", OPTIONS(), &reply), EREMOTEIO, "unknown format");
+	must(reply.status == -EINVAL);
+}

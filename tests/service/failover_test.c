@@ -197,3 +197,33 @@ TEST(failover, closing_the_bus_ends_a_call)
 	shmbus_close(disown(bus));
 	must(GPOINTER_TO_INT(g_thread_join(thread)) == -ESHUTDOWN);
 }
+
+static void echo_when_set(void *is_set, struct shmbus_request *request)
+{
+	EVENTUALLY(g_atomic_int_get((int *)is_set));
+	echo(NULL, request);
+}
+
+TEST(failover, a_withdrawal_returns_at_once_and_lets_a_running_handler_finish)
+{
+	static int may_answer;
+	struct shmbus *bus = open_bus();
+	struct shmbus_server *server =
+		serve(open_bus(),
+		      (struct shmbus_service){ .handle = echo_when_set, .context = &may_answer });
+	struct child *successor;
+
+	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	successor = spawn_server();
+	start_call(open_caller(bus), "x", OPTIONS());
+	EVENTUALLY(service_counts(bus).calls == 1);
+	shmbus_server_withdraw(server);
+	cr_assert_str_eq(lock_picture(bus, "s"), "Xx");
+	g_atomic_int_set(&may_answer, true);
+	expect_reply(bus, "x", 0);
+	await_leader(bus, successor);
+	/* Unlike after a resignation, it does not queue again. */
+	kill_child(successor);
+	must(call_text(open_caller(bus), "y", OPTIONS(.timeout_ns = 50 * MILLISECOND), NULL) ==
+	     -ETIMEDOUT);
+}

@@ -140,3 +140,25 @@ TEST(epoch, a_wait_times_out_at_whatever_instant_its_deadline_falls)
 	must_succeed(shmbus_epoch_apply(store, "k", begin(store, "k"), PATIENCE,
 					begin_with_brief_timeouts, other));
 }
+
+TEST(epoch, its_newest_intention_can_be_read_without_waiting)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_store *store = open_store(bus, 0);
+	struct child *applier;
+	uint64_t begun, found;
+
+	set_text(store, "k", "a key of the same name");
+	must_fail(shmbus_epoch_get(store, "k", &found), ENOENT, "\"k\" has no intention");
+	begun = begin(open_store(open_bus(), 0), "k");
+	must(shmbus_epoch_get(store, "k", &found) == 0 && found == begun);
+	applier = spawn(apply_for_ever, "k");
+	hear(applier);
+	stop_child(applier);
+	must(shmbus_epoch_get(store, "k", &found) == 0 && found > begun);
+	kill_child(applier);
+	must_succeed(shmbus_epoch_end(store, "k", found, PATIENCE));
+	must(shmbus_epoch_get(store, "k", &found) == -ENOENT && store_info(bus).discards == 0);
+	must_fail(shmbus_epoch_get(store, "k", NULL), EINVAL, "NULL");
+	must_fail(shmbus_epoch_get(store, NULL, &found), EINVAL, "NULL");
+}
