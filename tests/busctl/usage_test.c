@@ -11,7 +11,7 @@ TEST(usage, every_command_has_help)
 		"busctl $c --help | grep \"^Usage: busctl $c\" >/dev/null && "
 		"busctl help $c >/dev/null && echo -n \"$c \"; done",
 		"post listen send lock locks elect leader serve call sql store invalidate peers "
-		"channels monitor top metrics bench list check destroy ");
+		"channels monitor top metrics bench bridge list check destroy ");
 	expect_output("busctl --version", "shmbus " SHMBUS_VERSION "\n");
 	expect_run("busctl", 64, "", "Commands");
 }

@@ -185,6 +185,22 @@ static const struct argp bus_parser = {
 
 const struct argp_child bus_options[] = { { &bus_parser, 0, "Choosing the bus:", 1 }, { 0 } };
 
+char **repeat_bus_options(void)
+{
+	GPtrArray *words = g_ptr_array_new();
+
+	if (bus_name)
+		g_ptr_array_add(words, g_strconcat("--bus=", bus_name, NULL));
+	if (bus_label)
+		g_ptr_array_add(words, g_strconcat("--label=", bus_label, NULL));
+	if (creation.mode)
+		g_ptr_array_add(words, g_strdup_printf("--bus-mode=%o", creation.mode));
+	if (creation.group)
+		g_ptr_array_add(words, g_strdup_printf("--bus-group=%u", creation.group));
+	g_ptr_array_add(words, NULL);
+	return (char **)g_ptr_array_free(words, FALSE);
+}
+
 void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input)
 {
 	error_t error = argp_parse(parser, argc, argv, flags, NULL, input);

@@ -32,6 +32,7 @@ int command_monitor(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_metrics(int argc, char **argv);
 int command_bench(int argc, char **argv);
+int command_bridge(int argc, char **argv);
 int command_check(int argc, char **argv);
 int command_list(int argc, char **argv);
 int command_destroy(int argc, char **argv);
@@ -44,6 +45,9 @@ extern const char *bus_label;
 
 /* The options that choose the bus, which are accepted before and after the command. */
 extern const struct argp_child bus_options[];
+
+/* Those given so far, as arguments for another program. For g_strfreev(). */
+char **repeat_bus_options(void);
 
 /* Keys for options with no short form. */
 enum { OPTION_JSON = 0x100, OPTION_FIRST_OWN };

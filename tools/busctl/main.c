@@ -31,6 +31,7 @@ static const struct command {
 	{ "top", command_top, "Show rates, lag, locks and leaders, live" },
 	{ "metrics", command_metrics, "Print figures for Prometheus" },
 	{ "bench", command_bench, "Time shmbus on this machine" },
+	{ "bridge", command_bridge, "Relay channels between machines, over NATS" },
 	{ "list", command_list, "List this user's buses" },
 	{ "check", command_check, "Verify a bus" },
 	{ "destroy", command_destroy, "Remove a bus that nobody uses" },

@@ -1,0 +1,24 @@
+/*
+ * The thread that posts one subscription's frames to its channel, as messages and gaps. It waits
+ * for slow listeners as any sender does. Meanwhile the client keeps frames, up to a limit.
+ */
+#ifndef BRIDGE_COURIER_H
+#define BRIDGE_COURIER_H
+
+#include "relay.h"
+
+#include <nats/nats.h>
+
+struct courier;
+
+/*
+ * The broker must have confirmed the subscription. If the channel has been bridged before, it
+ * `resumes` with a gap, which is posted before this returns unless the channel is full.
+ */
+struct courier *courier_start(const struct relay *relay, natsSubscription *subscription,
+			      bool resumes);
+
+/* Close the connection first. */
+void courier_stop(struct courier *courier);
+
+#endif

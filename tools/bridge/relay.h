@@ -1,0 +1,33 @@
+/* A channel that this bridge has been elected for. Nothing here changes until it is closed. */
+#ifndef BRIDGE_RELAY_H
+#define BRIDGE_RELAY_H
+
+#include <shmbus.h>
+#include <stdbool.h>
+
+struct relay {
+	struct shmbus *bus;
+	const char *channel;
+	char *subject;
+	char *lock_name;
+	uint64_t term;
+	/* An earlier bridge had the channel, so messages may have gone missing both ways. */
+	bool is_successor;
+	/* Posts from before this bridge matter elsewhere, and it cannot send them. */
+	bool has_unsent_posts;
+	/* One for each direction's thread. */
+	struct shmbus_channel *listener;
+	struct shmbus_channel *poster;
+};
+
+int relay_open(struct shmbus *bus, const char *channel, const char *subject_prefix,
+	       const struct shmbus_grant *grant, struct relay **relay);
+void relay_close(struct relay *relay);
+
+/* False once its lock is stolen. Whatever it relayed then, a successor might relay too. */
+bool relay_is_elected(const struct relay *relay);
+
+/* Other than the bridge itself. */
+bool relay_has_listeners(const struct relay *relay);
+
+#endif
