@@ -28,6 +28,12 @@ add_test_program(shmbus-slow shmbus slow/*.c)
 add_test_program(shmbus-chaos shmbus chaos/*.c)
 add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 
+if(TARGET shmbus-bridge)
+  pkg_check_modules(NATS REQUIRED IMPORTED_TARGET libnats)
+  add_test_program(shmbus-bridge-tests "shmbus;PkgConfig::NATS" bridge/*.c)
+  add_dependencies(shmbus-bridge-tests busctl shmbus-bridge)
+endif()
+
 add_subdirectory(fuzz)
 
 # These trace processes, which the sanitizers do not allow.

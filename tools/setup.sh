@@ -8,6 +8,8 @@ test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sq
 	python3-prometheus-client)
 # shellcheck disable=SC2034
 perf_packages=(libzmq3-dev libhiredis-dev libiceoryx-binding-c-dev)
+# shellcheck disable=SC2034
+bridge_packages=(libnats-dev nats-server)
 
 # Install whichever of these Debian or Ubuntu packages are missing.
 install_packages() {

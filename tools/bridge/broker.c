@@ -71,6 +71,15 @@ static int read_secret(const struct bridge_options *given, char **secret)
 	return **secret ? EX_OK : complain(EX_DATAERR, "the first line of \"%s\" is empty", path);
 }
 
+/* The client puts them into JSON as they are. */
+static int check_text(const char *credential)
+{
+	if (credential && g_regex_match_simple("[\"\\\\\\x00-\\x1f]", credential, G_REGEX_RAW, 0))
+		return complain(EX_DATAERR, "the NATS client cannot send credentials that have a "
+					    "double quote, a backslash or a control character");
+	return EX_OK;
+}
+
 /* The client opens some of them only when a broker asks. */
 static int check_files(const struct bridge_options *given)
 {
@@ -92,6 +101,10 @@ int broker_configure(const struct bridge_options *given, natsConnectionHandler o
 
 	if (status == EX_OK)
 		status = read_secret(given, &secret);
+	if (status == EX_OK)
+		status = check_text(given->user);
+	if (status == EX_OK)
+		status = check_text(secret);
 	if (status != EX_OK)
 		return status;
 	if (natsOptions_Create(options) == NATS_OK && set_transport(*options, given) &&
@@ -104,6 +117,13 @@ int broker_configure(const struct bridge_options *given, natsConnectionHandler o
 
 int broker_refusal(natsStatus status)
 {
+	if (status == NATS_NOT_PERMITTED)
+		return EX_NOPERM;
+	return status == NATS_MAX_PAYLOAD ? EX_PROTOCOL : EX_OK;
+}
+
+int broker_login_refusal(natsStatus status)
+{
 	switch (status) {
 	case NATS_CONNECTION_AUTH_FAILED:
 	case NATS_NOT_PERMITTED:
@@ -113,7 +133,6 @@ int broker_refusal(natsStatus status)
 	case NATS_SECURE_CONNECTION_REQUIRED:
 	case NATS_NO_SERVER_SUPPORT:
 	case NATS_PROTOCOL_ERROR:
-	case NATS_MAX_PAYLOAD:
 		return EX_PROTOCOL;
 	default:
 		return EX_OK;
@@ -135,5 +154,9 @@ char *broker_explain(natsConnection *connection, natsStatus status)
 	}
 	if (!text || !*text)
 		text = natsStatus_GetText(status);
+	if (status == NATS_MAX_PAYLOAD)
+		text = "its max_payload leaves no room after a frame's header";
+	if (g_str_has_suffix(text, "Expected 'PONG', got ''"))
+		text = "it hung up during the login, as it does for a missing client certificate";
 	return g_regex_replace_literal(source_line, text, -1, 0, "", 0, NULL);
 }

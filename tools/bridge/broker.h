@@ -13,6 +13,9 @@ int broker_configure(const struct bridge_options *given, natsConnectionHandler o
 /* The exit status for a failure that trying again will not mend, and otherwise 0. */
 int broker_refusal(natsStatus status);
 
+/* The same for a failure to connect. */
+int broker_login_refusal(natsStatus status);
+
 /* Why this thread's last call, or else the connection, failed. That may be NULL. For g_free(). */
 char *broker_explain(natsConnection *connection, natsStatus status);
 

@@ -24,6 +24,7 @@ struct connection {
 	/* From each stream to its route. */
 	GHashTable *routes;
 	gint64 next_heartbeat;
+	int64_t slice_max;
 };
 
 static void free_route(void *argument)
@@ -37,11 +38,13 @@ static void free_route(void *argument)
 
 struct connection *connection_new(natsConnection *nats, struct outbox *outbox)
 {
+	int64_t frame_max = MIN(natsConnection_GetMaxPayload(nats), FRAME_MAX);
 	struct connection *connection = g_new(struct connection, 1);
 
 	*connection = (struct connection){ nats, outbox,
 					   g_hash_table_new_full(NULL, NULL, NULL, free_route),
-					   g_get_monotonic_time() + HEARTBEAT_INTERVAL };
+					   g_get_monotonic_time() + HEARTBEAT_INTERVAL,
+					   frame_max - FRAME_HEADER_SIZE };
 	return connection;
 }
 
@@ -92,11 +95,13 @@ static natsStatus send_due_heartbeats(struct connection *connection, const struc
 	return status;
 }
 
-/* The broker refuses a subject with an error that leaves the connection open. */
 static natsStatus check(struct connection *connection)
 {
 	const char *text;
 
+	if (connection->slice_max <= 0)
+		return NATS_MAX_PAYLOAD;
+	/* The broker refuses a subject with an error that leaves the connection open. */
 	if (natsConnection_GetLastError(connection->nats, &text) == NATS_NOT_PERMITTED)
 		return NATS_NOT_PERMITTED;
 	return natsConnection_IsClosed(connection->nats) ? NATS_CONNECTION_CLOSED : NATS_OK;
@@ -148,13 +153,12 @@ natsStatus connection_await(struct connection *connection)
 static natsStatus send_slices(struct connection *connection, const struct route *route,
 			      struct parcel *parcel)
 {
-	int64_t frame_max = MIN(natsConnection_GetMaxPayload(connection->nats), FRAME_MAX);
 	struct frame frame = { .parcel_size = (uint32_t)parcel_size(parcel) };
-	natsStatus status = frame_max > FRAME_HEADER_SIZE ? NATS_OK : NATS_MAX_PAYLOAD;
+	natsStatus status = NATS_OK;
 
 	while (status == NATS_OK && frame.offset < frame.parcel_size) {
-		frame.slice.size = (size_t)MIN(frame.parcel_size - frame.offset,
-					       frame_max - FRAME_HEADER_SIZE);
+		frame.slice.size =
+			(size_t)MIN(frame.parcel_size - frame.offset, connection->slice_max);
 		status = publish(connection, route->relay, parcel->start, frame,
 				 parcel->bytes->data + frame.offset);
 		frame.offset += (uint32_t)frame.slice.size;

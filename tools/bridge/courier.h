@@ -12,8 +12,8 @@
 struct courier;
 
 /*
- * The broker must have confirmed the subscription. If the channel has been bridged before, it
- * `resumes` with a gap, which is posted before this returns unless the channel is full.
+ * The broker must have confirmed the subscription. If it `resumes`, it begins with a
+ * gap, which is posted before this returns unless the channel is full.
  */
 struct courier *courier_start(const struct relay *relay, natsSubscription *subscription,
 			      bool resumes);

@@ -17,8 +17,8 @@ struct lane {
 	const struct relay *relay;
 	struct stream *stream;
 	struct collector *collector;
-	/* The link's thread sets it, at its first subscription. */
-	bool was_bridged;
+	/* Its next subscription begins with a gap. */
+	bool resumes;
 };
 
 struct link {
@@ -31,7 +31,6 @@ struct link {
 	atomic_bool is_closing;
 	GThread *thread;
 	/* The rest belongs to that thread. */
-	bool was_live;
 	char *last_trouble;
 };
 
@@ -41,12 +40,10 @@ static void on_close(natsConnection *nats, void *outbox)
 	outbox_nudge(outbox);
 }
 
-/* Returns an exit status. A refusal is final only at first: later, the broker may be mended. */
-static int report(struct link *link, natsConnection *nats, natsStatus failure)
+/* Returns `status`, which is 0 if the failure is not final. */
+static int report(struct link *link, natsConnection *nats, natsStatus failure, int status)
 {
 	g_autofree char *trouble = broker_explain(nats, failure);
-	int status =
-		link->was_live && failure != NATS_NOT_PERMITTED ? EX_OK : broker_refusal(failure);
 
 	if (status != EX_OK)
 		return complain(status, "cannot use %s: %s", link->servers, trouble);
@@ -76,8 +73,8 @@ static natsStatus join_new_lanes(struct link *link, struct connection *connectio
 	struct lane *lane;
 
 	for (; status == NATS_OK && (lane = lane_at(link, *joined)); ++*joined) {
-		status = connection_add(connection, lane->relay, lane->stream, lane->was_bridged);
-		lane->was_bridged = true;
+		status = connection_add(connection, lane->relay, lane->stream, lane->resumes);
+		lane->resumes = true;
 	}
 	if (status != NATS_OK || *joined == before)
 		return status;
@@ -87,7 +84,6 @@ static natsStatus join_new_lanes(struct link *link, struct connection *connectio
 	if (link->last_trouble)
 		g_usleep(REGROUPING_TIME);
 	g_clear_pointer(&link->last_trouble, g_free);
-	link->was_live = true;
 	fputs("bridging\n", stderr);
 	return NATS_OK;
 }
@@ -133,11 +129,12 @@ static int use_one_connection(struct link *link)
 	struct connection *connection;
 	int status;
 
+	/* Never final here: a broker that dies in the middle of a login looks like a refusal. */
 	if (failure != NATS_OK)
-		return report(link, NULL, failure);
+		return report(link, NULL, failure, EX_OK);
 	connection = connection_new(nats, link->outbox);
 	failure = pump(link, connection);
-	status = failure == NATS_OK ? EX_OK : report(link, nats, failure);
+	status = failure == NATS_OK ? EX_OK : report(link, nats, failure, broker_refusal(failure));
 	connection_free(connection);
 	return status;
 }
@@ -171,7 +168,8 @@ int link_open(const struct bridge_options *options, struct link **opened)
 		return status;
 	failure = natsConnection_Connect(&trial, link->options);
 	natsConnection_Destroy(trial);
-	return failure == NATS_OK ? EX_OK : report(link, NULL, failure);
+	return failure == NATS_OK ? EX_OK
+				  : report(link, NULL, failure, broker_login_refusal(failure));
 }
 
 void link_add(struct link *link, GPtrArray *relays)
@@ -184,9 +182,9 @@ void link_add(struct link *link, GPtrArray *relays)
 		struct lane *lane = g_new(struct lane, 1);
 
 		lane->relay = relay;
-		lane->was_bridged = relay->is_successor;
+		lane->resumes = relay->begins_with_gap;
 		/* A stream that starts at 1 has lost something already. */
-		lane->stream = outbox_add_stream(link->outbox, relay->has_unsent_posts);
+		lane->stream = outbox_add_stream(link->outbox, relay->begins_with_gap);
 		lane->collector = collector_start(relay, link->outbox, lane->stream);
 		g_ptr_array_add(link->lanes, lane);
 	}

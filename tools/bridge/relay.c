@@ -9,11 +9,17 @@ static int open_handle(const struct relay *relay, uint32_t flags, struct shmbus_
 	return shmbus_channel_open(relay->bus, relay->channel, &options, handle);
 }
 
+/* Other channels have no history, but an invalidation matters however old it is. */
+static bool needs_gap(const char *channel, const struct shmbus_grant *grant)
+{
+	return grant->previous != SHMBUS_PREVIOUS_NONE ||
+	       g_str_has_prefix(channel, SHMBUS_CACHE_PREFIX);
+}
+
 int relay_open(struct shmbus *bus, const char *channel, const char *subject_prefix,
 	       const struct shmbus_grant *grant, struct relay **opened)
 {
 	struct relay *relay = g_new(struct relay, 1);
-	struct shmbus_position position;
 	int rc;
 
 	*relay = (struct relay){ .bus = bus,
@@ -21,22 +27,15 @@ int relay_open(struct shmbus *bus, const char *channel, const char *subject_pref
 				 .subject = subject_of_channel(subject_prefix, channel),
 				 .lock_name = lock_name_of_channel(channel),
 				 .term = grant->token,
-				 .is_successor = grant->previous != SHMBUS_PREVIOUS_NONE };
+				 .begins_with_gap = needs_gap(channel, grant) };
 	rc = open_handle(relay, 0, &relay->listener);
 	if (rc == 0)
 		rc = open_handle(relay, SHMBUS_POST_ONLY, &relay->poster);
 	if (rc == 0)
-		rc = shmbus_channel_position(relay->listener, &position);
-	if (rc != 0) {
+		*opened = relay;
+	else
 		relay_close(relay);
-		return rc;
-	}
-	/* Other channels have no history, but an invalidation matters however old it is. */
-	relay->has_unsent_posts =
-		relay->is_successor || (g_str_has_prefix(channel, SHMBUS_CACHE_PREFIX) &&
-					position.next_sequence != position.first_sequence);
-	*opened = relay;
-	return 0;
+	return rc;
 }
 
 void relay_close(struct relay *relay)

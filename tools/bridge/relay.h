@@ -11,10 +11,9 @@ struct relay {
 	char *subject;
 	char *lock_name;
 	uint64_t term;
-	/* An earlier bridge had the channel, so messages may have gone missing both ways. */
-	bool is_successor;
-	/* Posts from before this bridge matter elsewhere, and it cannot send them. */
-	bool has_unsent_posts;
+	/* Messages that matter may have gone missing before this bridge began, in both directions.
+	 */
+	bool begins_with_gap;
 	/* One for each direction's thread. */
 	struct shmbus_channel *listener;
 	struct shmbus_channel *poster;

@@ -238,9 +238,12 @@ void bridge_options_hide_credentials(const struct bridge_options *options, char 
 			const char *url = options->urls->pdata[i], *at = strrchr(url, '@');
 			char *place = at ? strstr(*argv, url) : NULL;
 
+			if (!place)
+				continue;
+			if (strstr(url, "://"))
+				place = strstr(place, "://") + strlen("://");
 			/* Padded with NULs, so that it keeps no trace of them. */
-			if (place)
-				strncpy(place, at + 1, strlen(place));
+			strncpy(place, at + 1, strlen(place));
 		}
 	}
 }
