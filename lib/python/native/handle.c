@@ -1,0 +1,254 @@
+#include "handle.h"
+
+#include "deadline.h"
+#include "types.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+
+struct turn {
+	TAILQ_ENTRY(turn) link;
+	unsigned long thread;
+	sem_t called;
+};
+
+unsigned forks;
+
+static void count_fork(void)
+{
+	forks++;
+}
+
+int handle_set_up(void)
+{
+	if (pthread_atfork(NULL, NULL, count_fork) == 0)
+		return 0;
+	PyErr_NoMemory();
+	return -1;
+}
+
+static void close_opened(struct handle *handle)
+{
+	void *opened = handle->opened;
+
+	handle->opened = NULL;
+	/* A server's close releases the GIL. */
+	handle->pins++;
+	if (opened)
+		handle->kind->close(handle, opened);
+	handle->pins--;
+}
+
+/* The threads that were using it have not come through the fork. */
+static void disown_if_inherited(struct handle *handle)
+{
+	if (handle->generation == forks)
+		return;
+	handle->generation = forks;
+	handle->user = handle->pins = 0;
+	TAILQ_INIT(&handle->turns);
+	close_opened(handle);
+}
+
+static void finish_closing(struct handle *handle)
+{
+	for (; handle && handle->is_closed; handle = handle->bus) {
+		if (handle->user || handle->pins || !LIST_EMPTY(&handle->children))
+			return;
+		close_opened(handle);
+		if (handle->sibling.le_prev)
+			LIST_REMOVE(handle, sibling);
+		handle->sibling.le_prev = NULL;
+	}
+}
+
+static void close_one(struct handle *handle)
+{
+	disown_if_inherited(handle);
+	handle->is_closed = true;
+	if (handle->user && handle->kind->cancel)
+		handle->kind->cancel(handle);
+	finish_closing(handle);
+}
+
+static struct handle *child_to_close(struct handle *bus)
+{
+	struct handle *child = LIST_FIRST(&bus->children);
+
+	while (child && (child->is_closed || child->kind->closes_apart))
+		child = LIST_NEXT(child, sibling);
+	return child;
+}
+
+PyObject *handle_close(PyObject *self, PyObject *unused)
+{
+	struct handle *handle = (struct handle *)self, *child;
+
+	while ((child = child_to_close(handle))) {
+		Py_INCREF(&child->ob_base);
+		close_one(child);
+		Py_DECREF(&child->ob_base);
+	}
+	close_one(handle);
+	return none();
+}
+
+void handle_dealloc(PyObject *self)
+{
+	struct handle *handle = (struct handle *)self;
+
+	close_one(handle);
+	Py_XDECREF((PyObject *)handle->bus);
+	Py_XDECREF(handle->arguments);
+	free_instance(self);
+}
+
+static bool prepare_one(struct handle *handle)
+{
+	int rc;
+
+	if (handle->is_closed) {
+		raise_text(-ESHUTDOWN, handle->bus && !handle->bus->is_closed
+					       ? "it has been closed"
+					       : "the bus has been closed");
+		return false;
+	}
+	disown_if_inherited(handle);
+	if (handle->opened)
+		return true;
+	rc = handle->kind->open(handle, handle->bus ? handle->bus->opened : NULL);
+	if (rc < 0)
+		raise_error(rc);
+	return rc == 0;
+}
+
+bool handle_prepare(struct handle *handle)
+{
+	if (handle->opened && handle->generation == forks && !handle->is_closed)
+		return true;
+	return (!handle->bus || prepare_one(handle->bus)) && prepare_one(handle);
+}
+
+void *handle_new(PyTypeObject *type, const struct handle_kind *kind, PyObject *bus,
+		 PyObject *arguments)
+{
+	struct handle *handle = (struct handle *)PyType_GenericAlloc(type, 0);
+
+	if (!handle)
+		return NULL;
+	handle->kind = kind;
+	handle->bus = (struct handle *)Py_XNewRef(bus);
+	handle->arguments = Py_NewRef(arguments);
+	handle->generation = forks;
+	TAILQ_INIT(&handle->turns);
+	if (bus)
+		LIST_INSERT_HEAD(&handle->bus->children, handle, sibling);
+	return handle;
+}
+
+PyObject *handle_start(struct handle *handle)
+{
+	if (handle_prepare(handle))
+		return &handle->ob_base;
+	Py_DECREF(&handle->ob_base);
+	return NULL;
+}
+
+PyObject *handle_new_named(PyTypeObject *type, const struct handle_kind *kind, PyObject *arguments)
+{
+	struct handle *handle;
+	unsigned flags = 0;
+	const char *name;
+	PyObject *bus;
+
+	if (!PyArg_ParseTuple(arguments, "O!O&|I", bus_type, &bus, to_name, &name, &flags))
+		return NULL;
+	handle = handle_new(type, kind, bus, arguments);
+	if (!handle)
+		return NULL;
+	handle->name = name;
+	handle->flags = flags;
+	return handle_start(handle);
+}
+
+/* False if it has not come, with an exception. */
+static bool await_turn(struct handle *handle, struct turn *turn, int64_t timeout)
+{
+	/* A user that does not wait, or gives way, is gone in a moment. */
+	int64_t deadline = deadline_after(timeout > SLICE ? timeout : SLICE);
+
+	while (handle->user != turn->thread) {
+		int64_t slice = deadline_slice(deadline), end = deadline_after(slice);
+		struct timespec until = { end / SECOND, end % SECOND };
+		PyThreadState *thread;
+
+		if (!slice) {
+			raise_text(-ETIMEDOUT, "another thread is still waiting on this object");
+			return false;
+		}
+		if (handle->gives_way && handle->kind->cancel)
+			handle->kind->cancel(handle);
+		thread = PyEval_SaveThread();
+		sem_clockwait(&turn->called, CLOCK_MONOTONIC, &until);
+		PyEval_RestoreThread(thread);
+		if (handle->user != turn->thread && PyErr_CheckSignals() < 0)
+			return false;
+	}
+	return true;
+}
+
+static bool queue_for_turn(struct handle *handle, int64_t timeout)
+{
+	unsigned long thread = (unsigned long)pthread_self();
+	struct turn *turn;
+	bool has_come;
+
+	if (handle->user == thread) {
+		raise_text(-EDEADLK,
+			   "a signal handler or finalizer used an object that it interrupted");
+		return false;
+	}
+	/* Not on the stack, since Python ends a daemon thread wherever it asks for the GIL. */
+	turn = malloc(sizeof(*turn));
+	if (!turn)
+		return PyErr_NoMemory();
+	turn->thread = thread;
+	sem_init(&turn->called, 0, 0);
+	TAILQ_INSERT_TAIL(&handle->turns, turn, link);
+	has_come = await_turn(handle, turn, timeout) && handle_prepare(handle);
+	if (handle->user != thread)
+		TAILQ_REMOVE(&handle->turns, turn, link);
+	else if (!has_come)
+		handle_leave(handle);
+	free(turn);
+	return has_come;
+}
+
+bool handle_enter(struct handle *handle, int64_t timeout)
+{
+	if (!handle_prepare(handle))
+		return false;
+	if (handle->user)
+		return queue_for_turn(handle, timeout);
+	handle->user = (unsigned long)pthread_self();
+	return true;
+}
+
+void handle_leave(struct handle *handle)
+{
+	struct turn *next = TAILQ_FIRST(&handle->turns);
+
+	handle->gives_way = false;
+	handle->user = next ? next->thread : 0;
+	if (next) {
+		TAILQ_REMOVE(&handle->turns, next, link);
+		sem_post(&next->called);
+	}
+	finish_closing(handle);
+}
+
+void handle_unpin(struct handle *handle)
+{
+	handle->pins--;
+	finish_closing(handle);
+}
