@@ -53,6 +53,7 @@ static int post(struct job *job, int status, struct shmbus_payload reply)
 		return rc;
 	/* There may be room to say why there was none for the reply. */
 	header.status = rc;
+	header.format = SHMBUS_PLAIN;
 	parts[1] = (struct shmbus_payload){ shmbus_last_error(), strlen(shmbus_last_error()) };
 	mailbox_post(job->route->channel, parts, CAA_ARRAY_SIZE(parts));
 	return rc;

@@ -103,6 +103,18 @@ static int post_batch(struct fixture *f)
 	return shmbus_post_batch(f->channel, &(struct shmbus_payload){ payload, 100 }, 1, 0);
 }
 
+static int post_formatted(struct fixture *f)
+{
+	fill_pattern(payload, 8, 8);
+	return shmbus_post_as(f->channel, SHMBUS_BINARY, payload, 8, 0);
+}
+
+static int peer_gets_gap(struct fixture *f)
+{
+	return shmbus_receive(f->peers_channel, &f->message, 0) != -EOVERFLOW ||
+	       f->message.lost != 5 || shmbus_receive(f->peers_channel, &f->message, 0) != -EAGAIN;
+}
+
 static int commit(struct fixture *f)
 {
 	fill_pattern(f->room, LARGE, LARGE);
@@ -153,6 +165,7 @@ STEP(listen_both, listen_own(f) || listen_peer(f))
 STEP(post_inline, post_sized(f->channel, 8))
 STEP(post_small, post_sized(f->channel, 100))
 STEP(post_large, post_sized(f->channel, LARGE))
+STEP(post_gap, shmbus_post_gap(f->channel, 5, 0))
 STEP(reserve_vast, shmbus_reserve(f->channel, VAST, 0, &f->room))
 STEP(post_in_vain, gives(shmbus_post(f->channel, "x", 1, 2 * MILLISECOND), ETIMEDOUT))
 STEP(is_full, shmbus_post(f->channel, "x", 1, 0) != -EAGAIN)
@@ -336,6 +349,9 @@ const struct scenario core_scenarios[] = {
 		 use_first_page),
 	SCENARIO("post small", post_small, peer_gets_small, open_both, listen_both, use_first_page),
 	SCENARIO("post large", post_large, peer_gets_large, open_both, listen_both, use_first_page),
+	SCENARIO("post with a format", post_formatted, peer_gets_inline, open_both, listen_both,
+		 use_first_page),
+	SCENARIO("post a gap", post_gap, peer_gets_gap, open_both, listen_both, use_first_page),
 	SCENARIO("post a batch", post_batch, peer_gets_small, open_both, listen_both),
 	SCENARIO("post to a full ring", post_in_vain, is_full, open_both, listen_both, fill_ring),
 	SCENARIO("set posts aside", reserve_vast, lost_nothing, open_both, listen_both,

@@ -15,6 +15,7 @@ struct fixture {
 	struct shmbus_caller *caller;
 	struct shmbus_store *store, *peers_store;
 	struct shmbus_cache *cache;
+	struct shmbus_load *load;
 	struct shmbus_buffer value;
 	uint64_t intention;
 	struct shmbus_message message;
