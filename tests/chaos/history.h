@@ -30,8 +30,9 @@ enum record_kind {
 	KILLING,    /* by the conductor, before the signal. object: the victim's number */
 	OPENING,    /* before a channel's open */
 	LISTENING,  /* after it. a: whether it is lossy */
-	POSTING,    /* before. a: the first message's number, b: how many */
-	POSTED,     /* after. a: the result */
+	POSTING,    /* before. a: the first message's number, b: how many, c: its form */
+	POSTED,     /* after. a: the result, b: the sequence that it was told, or 0 */
+	FORM_SEEN,  /* before a RECEIVED that is not plain. a: the form */
 	RECEIVED,   /* a: the number, b: the sequence, c: the sender */
 	MISSED,     /* a: how many posts */
 	DRAINED,    /* a: a time before the receive that found nothing */
@@ -59,6 +60,9 @@ struct record {
 	uint64_t b;
 	uint64_t c;
 };
+
+/* A post's form is its format, or this for a posted gap, whose count stands for its number. */
+#define FORM_GAP 3
 
 /* A message's number starts with its sender's. */
 #define SERIAL_BITS 24

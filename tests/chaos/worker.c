@@ -26,6 +26,8 @@ static void note_event(struct worker *worker, const struct shmbus_event *event)
 		values_note(worker, event->change);
 	else if (event->reply)
 		calls_note(event);
+	else if (event->server)
+		calls_serve(worker, event);
 	else if (event->leader)
 		locks_note_leader(event->leader);
 	else if (event->type == SHMBUS_EVENT_PEER_JOINED)

@@ -80,6 +80,7 @@ void values_close(struct worker *worker);
 void calls_open(struct worker *worker);
 void calls_step(struct worker *worker);
 void calls_note(const struct shmbus_event *event);
+void calls_serve(struct worker *worker, const struct shmbus_event *event);
 void calls_close(struct worker *worker);
 
 #endif

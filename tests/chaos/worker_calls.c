@@ -4,11 +4,17 @@
 #include <errno.h>
 #include <sched.h>
 
+static enum shmbus_format format_of(uint64_t number)
+{
+	return number % (SHMBUS_CLONE + 1);
+}
+
 static void handle(void *context, struct shmbus_request *request)
 {
 	uint64_t number = *(const uint64_t *)request->data;
 
 	(void)context;
+	REQUIRE(request->format == format_of(number));
 	if (number % 16 == 0 && request->attempt == 1) {
 		shmbus_respond_error(request, -EAGAIN, "not yet");
 		return;
@@ -16,16 +22,19 @@ static void handle(void *context, struct shmbus_request *request)
 	history_add(HANDLED, number, 0, 0, 0);
 	if (number % 4 == 0)
 		sched_yield();
-	shmbus_respond(request, &number, sizeof(number));
+	shmbus_respond_as(request, format_of(number + 1), &number, sizeof(number));
 }
 
 void calls_open(struct worker *worker)
 {
 	struct shmbus_service service = { .size = sizeof(service), .handle = handle, .workers = 2 };
+	unsigned dice = roll(worker, 9);
 
 	REQUIRE(shmbus_caller_open(worker->bus, "service", &worker->caller) == 0);
-	REQUIRE(roll(worker, 3) ||
-		shmbus_serve(worker->bus, "service", &service, &worker->server) == 0);
+	if (dice == 0)
+		REQUIRE(shmbus_serve_events(worker->bus, "service", NULL, &worker->server) == 0);
+	else if (dice < 3)
+		REQUIRE(shmbus_serve(worker->bus, "service", &service, &worker->server) == 0);
 }
 
 void calls_close(struct worker *worker)
@@ -36,7 +45,8 @@ void calls_close(struct worker *worker)
 
 static void note_end(uint64_t number, int rc, const struct shmbus_reply *reply)
 {
-	REQUIRE(rc == 0 ? *(const uint64_t *)reply->data == number
+	REQUIRE(rc == 0 ? *(const uint64_t *)reply->data == number &&
+				  reply->format == format_of(number + 1)
 			: rc == -ETIMEDOUT || rc == -ECONNRESET || rc == -EREMOTEIO);
 	history_add(ANSWERED, number, (uint64_t)rc, reply->may_have_run, 0);
 }
@@ -44,6 +54,17 @@ static void note_end(uint64_t number, int rc, const struct shmbus_reply *reply)
 void calls_note(const struct shmbus_event *event)
 {
 	note_end(GPOINTER_TO_SIZE(event->context), event->error, event->reply);
+}
+
+void calls_serve(struct worker *worker, const struct shmbus_event *event)
+{
+	if (event->type == SHMBUS_EVENT_REQUEST)
+		handle(NULL, event->request);
+	else if (event->type == SHMBUS_EVENT_SERVER_DONE)
+		shmbus_server_close(g_steal_pointer(&worker->server));
+	else if (event->type != SHMBUS_EVENT_CALLER_GONE)
+		REQUIRE(shmbus_server_proceed(event->server,
+					      roll(worker, 8) ? NULL : "by chance") == 0);
 }
 
 void calls_step(struct worker *worker)
@@ -57,11 +78,14 @@ void calls_step(struct worker *worker)
 					       .timeout_ns = 1 + roll(worker, (blocks ? 1 : 200) *
 										      MILLISECOND),
 					       .backoff_ns = MILLISECOND / 10,
-					       .order = orders[order] };
+					       .order = orders[order],
+					       .format = format_of(number) };
 	struct shmbus_reply reply;
 
 	if (!roll(worker, 200))
 		shmbus_server_resign(worker->server);
+	if (!roll(worker, 1000))
+		shmbus_server_withdraw(worker->server);
 	history_add(CALLING, number, order, options.flags, 0);
 	if (blocks)
 		note_end(number,

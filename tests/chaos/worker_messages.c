@@ -21,16 +21,18 @@ static size_t size_of(uint64_t number)
 
 void messages_note(struct worker *worker, uint64_t object, const struct shmbus_message *message)
 {
-	uint64_t number;
+	uint64_t number, form = message->lost ? FORM_GAP : message->format;
 
-	if (message->lost) {
+	if (message->lost && !message->sender) {
 		history_add(MISSED, object, message->lost, 0, 0);
 		return;
 	}
-	REQUIRE(message->size >= sizeof(number));
-	number = *(const uint64_t *)message->data;
-	REQUIRE(message->size == size_of(number) &&
-		has_pattern(message->data, message->size, number));
+	REQUIRE(message->lost || message->size >= sizeof(number));
+	number = message->lost ? message->lost : *(const uint64_t *)message->data;
+	REQUIRE(message->lost || (message->size == size_of(number) &&
+				  has_pattern(message->data, message->size, number)));
+	if (form != SHMBUS_PLAIN)
+		history_add(FORM_SEEN, object, form, 0, 0);
 	history_add(RECEIVED, object, number, message->sequence, message->sender);
 	worker->peers[0] = message->sender;
 }
@@ -79,6 +81,9 @@ static int post_once(struct worker *worker, uint64_t object, struct shmbus_chann
 		 count = way == 1 ? 1 + roll(worker, BATCH_MAX) : 1;
 	uint64_t first = (uint64_t)worker->number << SERIAL_BITS | worker->serial;
 	struct shmbus_payload messages[BATCH_MAX] = { 0 };
+	unsigned form = way == 3 ? 1 + roll(worker, object < CHANNELS ? FORM_GAP : SHMBUS_CLONE)
+				 : SHMBUS_PLAIN;
+	struct shmbus_position position = { 0 };
 	int64_t timeout = roll_timeout(worker);
 	int rc;
 
@@ -87,16 +92,24 @@ static int post_once(struct worker *worker, uint64_t object, struct shmbus_chann
 		fill_pattern(buffers[i], messages[i].size, first + i);
 	}
 	worker->serial += count;
-	history_add(POSTING, object, first, count, 0);
+	history_add(POSTING, object, first, count, form);
 	if (!channel)
 		rc = shmbus_send(worker->bus, object, messages->data, messages->size, timeout);
 	else if (way == 1)
 		rc = shmbus_post_batch(channel, messages, count, timeout);
 	else if (way == 2)
 		rc = post_in_place(channel, first, timeout);
+	else if (form == FORM_GAP)
+		rc = shmbus_post_gap(channel, first, timeout);
+	else if (form != SHMBUS_PLAIN)
+		rc = shmbus_post_as(channel, form, messages->data, messages->size, timeout);
 	else
 		rc = shmbus_post(channel, messages->data, messages->size, timeout);
-	history_add(POSTED, object, (uint64_t)rc, 0, 0);
+	if (rc == 0 && object < CHANNELS && !roll(worker, 8))
+		REQUIRE(shmbus_channel_position(channel, &position) == 0 &&
+			position.first_sequence <= position.posted_sequence &&
+			position.posted_sequence < position.next_sequence);
+	history_add(POSTED, object, (uint64_t)rc, position.posted_sequence, 0);
 	REQUIRE(rc == 0 || rc == -EAGAIN || rc == -ETIMEDOUT ||
 		(rc == -ESRCH && object >= CHANNELS));
 	return rc;

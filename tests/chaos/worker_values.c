@@ -73,10 +73,13 @@ static void write_stored(struct worker *worker, unsigned index, const char *key)
 	static uint64_t data[SIZE_MAX_STORED / 8];
 	struct shmbus_condition condition = { .size = sizeof(condition),
 					      .epoch = roll(worker, 8) ? NULL : key };
-	uint64_t number = 1 + (uint64_t)g_rand_int(worker->random), version;
+	uint64_t number = 1 + (uint64_t)g_rand_int(worker->random), version, newest;
 	int rc = condition.epoch ? shmbus_epoch_begin(worker->store, key, 0, &condition.intention)
 				 : 0;
 
+	if (rc == 0 && condition.epoch)
+		REQUIRE(shmbus_epoch_get(worker->store, key, &newest) == 0 &&
+			newest >= condition.intention);
 	fill_pattern(data, size_of(number), number);
 	if (rc == 0)
 		rc = shmbus_store_set(worker->store, key, data, size_of(number), &condition,
@@ -105,6 +108,15 @@ static int load_source(void *source, const void *key, size_t size, struct shmbus
 		sched_yield();
 	shmbus_load_tag(load, key, size);
 	return shmbus_load_set(load, &version, sizeof(version));
+}
+
+static void load_in_steps(struct worker *worker, unsigned index, const char *key)
+{
+	struct shmbus_load *load;
+
+	REQUIRE(shmbus_load_begin(worker->cache, key, 1, &load) == 0);
+	REQUIRE(load_source((void *)&sources[index], key, 1, load) == 0);
+	shmbus_load_end(load);
 }
 
 static void read_cached(struct worker *worker, unsigned index, const char *key)
@@ -144,6 +156,8 @@ void values_step(struct worker *worker)
 		read_stored(worker, index, key);
 	else if (dice < 5)
 		change_source(worker, index, key);
+	else if (dice < 6)
+		load_in_steps(worker, index, key);
 	else
 		read_cached(worker, index, key);
 }

@@ -5,7 +5,7 @@
 
 SWEEP_SUITE(halted_cache);
 
-static enum { OPEN, CHANGE, LOAD, CLOSE } operation;
+static enum { OPEN, CHANGE, LOAD, LOAD_IN_STEPS, CLOSE } operation;
 static struct shmbus_cache *cache;
 static _Atomic uint64_t *source;
 
@@ -16,10 +16,27 @@ static void set_up(void)
 	get_number(cache, "k", source);
 }
 
+static bool victim_reads(void)
+{
+	return operation == LOAD || operation == LOAD_IN_STEPS;
+}
+
+static void load_in_steps(struct shmbus_cache *own)
+{
+	struct shmbus_load *load;
+	uint64_t value;
+
+	must_succeed(shmbus_load_begin(own, "k", 1, &load));
+	value = *source;
+	must(shmbus_load_tag(load, "k", 1) == 0 &&
+	     shmbus_load_set(load, &value, sizeof(value)) == 0);
+	shmbus_load_end(load);
+}
+
 static void victim(void *unused)
 {
 	struct shmbus_cache_options options =
-		CACHE_OPTIONS(.flags = operation == LOAD ? 0 : SHMBUS_INVALIDATE_ONLY);
+		CACHE_OPTIONS(.flags = victim_reads() ? 0 : SHMBUS_INVALIDATE_ONLY);
 	struct shmbus *bus = open_bus();
 	struct shmbus_cache *own = operation == OPEN ? NULL : open_cache(bus, options);
 
@@ -39,12 +56,14 @@ static void victim(void *unused)
 		must_succeed(shmbus_cache_end(own, SHMBUS_KEY, "k", 1));
 	} else if (operation == LOAD) {
 		get_number(own, "k", source);
+	} else if (operation == LOAD_IN_STEPS) {
+		load_in_steps(own);
 	} else {
 		shmbus_cache_close(disown(own));
 	}
 	trace_end();
 	await_cue();
-	say(operation != LOAD || get_number(own, "k", source) == *source);
+	say(!victim_reads() || get_number(own, "k", source) == *source);
 }
 
 static void judge(enum fate fate)
@@ -54,7 +73,7 @@ static void judge(enum fate fate)
 
 	(void)fate;
 	must(get_number(cache, "k", source) >= value);
-	if (operation == LOAD) {
+	if (victim_reads()) {
 		++*source;
 		must_succeed(shmbus_cache_invalidate(cache, SHMBUS_TAG, "k", 1));
 	}
@@ -77,4 +96,5 @@ static void judge(enum fate fate)
 SWEEP_CACHE(open_cache, OPEN)
 SWEEP_CACHE(bracket, CHANGE)
 SWEEP_CACHE(load, LOAD)
+SWEEP_CACHE(load_in_steps, LOAD_IN_STEPS)
 SWEEP_CACHE(close_in_bracket, CLOSE)

@@ -6,7 +6,7 @@ SWEEP_SUITE(halted_post);
 #define VICTIMS_NUMBER UINT64_C(1000000)
 #define LAPPING_POSTS (RING_POSTS + 100)
 
-static enum { PLAIN, BATCH, RESERVED, DIRECT } way;
+static enum { PLAIN, FORMATTED, GAP, BATCH, RESERVED, DIRECT } way;
 static size_t size;
 /* Whether the victim has a block and a limit already. */
 static bool warmed;
@@ -43,6 +43,10 @@ static void victim(void *unused)
 	trace_begin();
 	if (way == PLAIN) {
 		must_succeed(shmbus_post(channel, data, size, PATIENCE));
+	} else if (way == FORMATTED) {
+		must_succeed(shmbus_post_as(channel, SHMBUS_CLONE, data, size, PATIENCE));
+	} else if (way == GAP) {
+		must_succeed(shmbus_post_gap(channel, VICTIMS_NUMBER, PATIENCE));
 	} else if (way == BATCH) {
 		must_succeed(shmbus_post_batch(
 			channel, (struct shmbus_payload[]){ { data, size }, { data, size } }, 2,
@@ -80,12 +84,16 @@ static size_t others_size(uint64_t number)
 
 static void count(struct tally *tally, const struct shmbus_message *message)
 {
-	if (*(const uint64_t *)message->data == VICTIMS_NUMBER) {
-		must(message->size == size && has_pattern(message->data, size, VICTIMS_NUMBER));
+	if (message->lost || *(const uint64_t *)message->data == VICTIMS_NUMBER) {
+		must(way == GAP ? message->lost == VICTIMS_NUMBER
+				: message->size == size &&
+					  has_pattern(message->data, size, VICTIMS_NUMBER));
+		must(message->format == (way == FORMATTED ? SHMBUS_CLONE : SHMBUS_PLAIN));
 		must(message->index == tally->victims++);
 		tally->victims_sequence = message->sequence;
 	} else {
-		must(message->size == others_size(tally->others));
+		must(message->size == others_size(tally->others) &&
+		     message->format == SHMBUS_PLAIN);
 		must(has_pattern(message->data, message->size, tally->others++));
 	}
 }
@@ -98,7 +106,8 @@ static void drain(struct tally tallies[2])
 	while ((rc = shmbus_next_event(recipient, &event, 0)) == 0)
 		count(&tallies[0], &event.message);
 	must(rc == -EAGAIN);
-	while (way != DIRECT && (rc = shmbus_receive(listener, &event.message, 0)) == 0)
+	while (way != DIRECT &&
+	       ((rc = shmbus_receive(listener, &event.message, 0)) == 0 || rc == -EOVERFLOW))
 		count(&tallies[1], &event.message);
 	must(rc == -EAGAIN);
 }
@@ -145,6 +154,8 @@ SWEEP_POST(post_inline, PLAIN, 8, true)
 SWEEP_POST(post_small, PLAIN, 64, true)
 SWEEP_POST(post_first, PLAIN, 64, false)
 SWEEP_POST(post_large, PLAIN, 17000, true)
+SWEEP_POST(post_formatted, FORMATTED, 8, true)
+SWEEP_POST(post_gap, GAP, 8, true)
 SWEEP_POST(post_batch, BATCH, 24, true)
 SWEEP_POST(reserve_and_commit, RESERVED, 64, true)
 SWEEP_POST(send_direct, DIRECT, 64, false)

@@ -6,7 +6,7 @@
 
 SWEEP_SUITE(halted_service);
 
-static enum { ANNOUNCE, HANDLE, CLOSE, CALL, SEND_AGAIN, CLOSE_CALLER } operation;
+static enum { ANNOUNCE, HANDLE, RESPOND, CLOSE, CALL, SEND_AGAIN, CLOSE_CALLER } operation;
 static struct shmbus *bus;
 static struct shmbus_caller *caller;
 static struct shmbus_server *server;
@@ -18,13 +18,18 @@ static struct tally {
 	atomic_bool is_disordered;
 } * tally;
 
-static void count_and_echo(void *context, struct shmbus_request *request)
+static void count_run(const struct shmbus_request *request)
 {
 	int name = *(const unsigned char *)request->data % 128;
 
 	tally->runs[name]++;
 	if (g_ascii_isdigit(name) && atomic_exchange(&tally->last, name) > name)
 		tally->is_disordered = true;
+}
+
+static void count_and_echo(void *context, struct shmbus_request *request)
+{
+	count_run(request);
 	echo(context, request);
 }
 
@@ -107,6 +112,32 @@ static void lead(void *unused)
 		must_succeed(call_text(open_caller(open_bus()), "w", OPTIONS(), NULL));
 	for (;;)
 		pause();
+}
+
+/* The thread that takes events is the one that is halted, in its first answer. */
+static void lead_by_events(void *unused)
+{
+	struct shmbus *own = open_bus();
+	struct shmbus_event event;
+
+	(void)unused;
+	must_succeed(shmbus_serve_events(own, "s", NULL, &server));
+	expect_event(own, SHMBUS_EVENT_SERVER_OPEN);
+	must_succeed(shmbus_server_proceed(server, NULL));
+	must_succeed(shmbus_leader_watch(own, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	sweep_pause();
+	event = expect_event(own, SHMBUS_EVENT_REQUEST);
+	count_run(event.request);
+	await_other_threads_asleep();
+	trace_begin();
+	shmbus_respond_as(event.request, SHMBUS_BINARY, "1", 1);
+	trace_end();
+	while (shmbus_next_event(own, &event, SHMBUS_FOREVER) == 0) {
+		if (event.request)
+			count_and_echo(NULL, event.request);
+		else if (event.type != SHMBUS_EVENT_CALLER_GONE)
+			must_succeed(shmbus_server_proceed(server, NULL));
+	}
 }
 
 static void before_leader(struct child *child)
@@ -200,6 +231,7 @@ static void judge_caller(enum fate fate)
 
 SWEEP_SERVICE(begin_term, ANNOUNCE, ROBBED, set_up, lead, before_leader, judge_leader)
 SWEEP_SERVICE(handle, HANDLE, ROBBED, set_up, lead, before_leader, judge_leader)
+SWEEP_SERVICE(respond, RESPOND, ROBBED, set_up, lead_by_events, before_leader, judge_leader)
 SWEEP_SERVICE(end_term, CLOSE, ROBBED, set_up, lead, before_leader, judge_leader)
 SWEEP_SERVICE(start_call, CALL, 0, set_up, call, before_caller, judge_caller)
 SWEEP_SERVICE(follow_leader, SEND_AGAIN, 0, set_up, call, before_caller, judge_caller)

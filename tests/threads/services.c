@@ -70,3 +70,41 @@ SCENARIO(services, ordered_handlers_never_overlap_across_threads_and_terms)
 	if (relay.kept)
 		shmbus_respond(relay.kept, NULL, 0);
 }
+
+static void call_and_resign(void *context, unsigned index)
+{
+	struct shmbus_call_options options = { .size = sizeof(options), .timeout_ns = PATIENCE };
+	struct relay *relay = context;
+	struct shmbus_caller *caller;
+
+	must_succeed(shmbus_caller_open(relay->bus, "s", &caller));
+	for (int i = 0; i < CALLS; i++) {
+		must_succeed(shmbus_call(caller, "+", 1, &options, NULL));
+		if (!index && i % 100 == 0)
+			shmbus_server_resign(relay->server);
+	}
+	shmbus_caller_close(caller);
+	if (++relay->finished == CALLERS)
+		shmbus_server_withdraw(relay->server);
+}
+
+SCENARIO(services, events_are_served_while_other_threads_call_resign_and_withdraw)
+{
+	struct relay relay = { .bus = bus };
+	struct shmbus_event event;
+	struct crew *crew;
+
+	must_succeed(shmbus_serve_events(bus, "s", &relay, &relay.server));
+	crew = crew_start(CALLERS, call_and_resign, &relay);
+	do {
+		must_succeed(shmbus_next_event(bus, &event, PATIENCE));
+		if (event.request)
+			add_or_keep(event.context, event.request);
+		if (event.type == SHMBUS_EVENT_SERVER_OPEN ||
+		    event.type == SHMBUS_EVENT_SERVER_CLOSE)
+			must_succeed(shmbus_server_proceed(relay.server, NULL));
+	} while (event.type != SHMBUS_EVENT_SERVER_DONE);
+	crew_join(crew);
+	shmbus_server_close(relay.server);
+	must(relay.sum == CALLERS * CALLS);
+}

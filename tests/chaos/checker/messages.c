@@ -15,6 +15,7 @@ struct session {
 	/* The posts that it got, in order. */
 	GPtrArray *posts;
 	uint64_t last_number;
+	uint64_t next_form;
 };
 
 struct post {
@@ -22,11 +23,12 @@ struct post {
 	uint64_t object;
 	uint64_t first_number;
 	uint64_t count;
+	uint64_t form;
 	uint64_t began_at;
 	/* NEVER if its sender was killed meanwhile. */
 	uint64_t ended_at;
 	bool failed;
-	/* 0 until somebody has received it. */
+	/* 0 until somebody has received it, or its sender has asked. */
 	uint64_t sequence;
 	const struct session *last_had_by;
 };
@@ -61,14 +63,16 @@ static void gather_posts(struct traffic *traffic, unsigned worker)
 	FOR_EACH_RECORD(record, &traffic->round->histories[worker]) {
 		if (record->kind == POSTING) {
 			post = g_new(struct post, 1);
-			*post = (struct post){ worker,    record->object, record->a,
-					       record->b, record->time,   .ended_at = NEVER };
+			*post = (struct post){ worker,           record->object, record->a,
+					       record->b,        record->c,      record->time,
+					       .ended_at = NEVER };
 			g_ptr_array_add(posts_to(traffic, post->object), post);
 			for (uint64_t i = 0; i < post->count; i++)
 				g_ptr_array_add(traffic->by_serial[worker], post);
 		} else if (record->kind == POSTED && post) {
 			post->ended_at = record->time;
 			post->failed = record->a != 0;
+			post->sequence = record->b;
 			traffic->totals->posts += !post->failed;
 		}
 	}
@@ -94,6 +98,8 @@ static void check_delivery(struct traffic *traffic, struct session *session,
 		post->object);
 	PROMISE(record->c == traffic->round->histories[worker].client, POST " has the wrong sender",
 		number, post->object);
+	PROMISE(session->next_form == post->form, POST " changed its form", number, post->object);
+	session->next_form = 0;
 	PROMISE(!post->sequence || post->sequence == record->b, POST " has two places in the order",
 		number, post->object);
 	post->sequence = record->b;
@@ -175,6 +181,8 @@ static void check_listener(struct traffic *traffic, unsigned worker)
 			session->posts = g_ptr_array_new();
 		} else if (record->kind == RECEIVED && session->posts) {
 			check_delivery(traffic, session, record);
+		} else if (record->kind == FORM_SEEN) {
+			session->next_form = record->a;
 		} else if (record->kind == MISSED) {
 			PROMISE(session->may_miss, "worker %u had a gap that nobody asked for",
 				worker);

@@ -34,8 +34,12 @@ static void use(struct shmbus *bus)
 {
 	struct shmbus_buffer value = { 0 };
 	struct shmbus_cache *cache = NULL;
+	struct shmbus_load *load = NULL;
 
 	succeeds(shmbus_cache_open(bus, "c", NULL, &cache));
+	if (succeeds(shmbus_load_begin(cache, "n", 1, &load)))
+		require(load_key(NULL, "n", 1, load) == 0);
+	shmbus_load_end(load);
 	for (const char *key = "kokn"; *key; key++) {
 		if (succeeds(shmbus_cache_get(cache, key, 1, load_key, NULL, &value)))
 			require(*(char *)value.data == *key);

@@ -25,6 +25,10 @@ static void post_each_kind(struct shmbus_channel *channel)
 
 	for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++)
 		succeeds(shmbus_post(channel, filler, sizes[i], BRIEFLY));
+	succeeds(shmbus_post_as(channel, SHMBUS_BINARY, NULL, 0, 0));
+	succeeds(shmbus_post_as(channel, SHMBUS_CLONE, filler, 5, 0));
+	succeeds(shmbus_post_gap(channel, 7, 0));
+	succeeds(shmbus_channel_position(channel, &(struct shmbus_position){ 0 }));
 	succeeds(shmbus_post_batch(channel, batch, G_N_ELEMENTS(batch), 0));
 	if (succeeds(shmbus_reserve(channel, 64, 0, &room))) {
 		memset(room, 'r', 64);
@@ -85,7 +89,7 @@ static void use_channel(struct shmbus *bus, const char *name)
 	struct shmbus_channel *member = open_channel(bus, name, 0);
 	struct shmbus_channel *bully = open_channel(bus, name, SHMBUS_POST_ONLY | SHMBUS_OVERRUN);
 
-	receive_some(historian, 30);
+	receive_some(historian, 40);
 	post_each_kind(member);
 	post_each_kind(bully);
 	receive_some(member, 6);

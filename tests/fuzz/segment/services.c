@@ -54,10 +54,38 @@ static void use_service(struct shmbus *bus, const char *name)
 	shmbus_server_close(server);
 }
 
+/* As far as a few events go, since a damaged bus may never give the reply. */
+static void serve_by_events(struct shmbus *bus, const char *name)
+{
+	struct shmbus_call_options options = { .size = sizeof(options), .format = SHMBUS_CLONE };
+	struct shmbus_server *server = NULL;
+	struct shmbus_caller *caller = NULL;
+	struct shmbus_event event;
+
+	succeeds(shmbus_serve_events(bus, name, NULL, &server));
+	succeeds(shmbus_caller_open(bus, name, &caller));
+	succeeds(shmbus_call_async(caller, "event", 5, &options, NULL));
+	for (int i = 0; i < 8 && succeeds(shmbus_next_event(bus, &event, 100 * BRIEFLY)); i++) {
+		if (event.request) {
+			touch(event.request->data, event.request->size);
+			succeeds(shmbus_respond_as(event.request, event.request->format, "", 0));
+		} else if (event.reply) {
+			shmbus_server_withdraw(server);
+		} else if (event.type == SHMBUS_EVENT_SERVER_DONE) {
+			break;
+		} else if (event.server) {
+			succeeds(shmbus_server_proceed(server, NULL));
+		}
+	}
+	shmbus_caller_close(caller);
+	shmbus_server_close(server);
+}
+
 static void use(struct shmbus *bus)
 {
 	use_service(bus, "served");
 	use_service(bus, "unserved");
+	serve_by_events(bus, "unserved");
 }
 
 const struct feature service_feature = { populate, look, use };

@@ -52,6 +52,7 @@ static void use(struct shmbus *bus)
 	succeeds(shmbus_store_open(bus, &watching, &watcher));
 	succeeds(shmbus_store_snapshot(watcher, touch_item, NULL));
 	succeeds(shmbus_epoch_begin(store, "e", BRIEFLY, &condition.intention));
+	succeeds(shmbus_epoch_get(store, "e", &(uint64_t){ 0 }));
 	succeeds(shmbus_epoch_apply(store, "e", condition.intention, 0, do_nothing, NULL));
 	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
 		if (succeeds(shmbus_store_get(store, keys[i], &item)))
