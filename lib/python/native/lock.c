@@ -1,4 +1,6 @@
-/* Lock: a lock's handle, or with no flags an election's, which differs only in its calls. */
+/* LockHandle: a lock's handle, or with no flags an election's, which differs only in its calls. */
+#include "lock.h"
+
 #include "types.h"
 #include "wait.h"
 
@@ -58,7 +60,7 @@ static void cancel(struct handle *handle)
 
 static const struct handle_kind kind = { .open = open_lock, .close = close_lock, .cancel = cancel };
 
-static PyObject *new_lock(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
+PyObject *lock_new(PyTypeObject *type, PyObject *arguments, PyObject *keywords)
 {
 	const char *name;
 	struct lock *lock;
@@ -85,7 +87,19 @@ static int try_acquire(struct handle *handle, void *grant, int64_t timeout)
 	return shmbus_lock_acquire(handle->opened, handle->flags, timeout, grant);
 }
 
-static PyObject *acquire(PyObject *self, PyObject *arguments)
+/* End the turn in which it tried to acquire. */
+static PyObject *conclude(struct lock *lock, int rc, const struct shmbus_grant *grant)
+{
+	/* If it was closed meanwhile, leaving releases it. */
+	if (rc == 0 && !handle_prepare(&lock->handle))
+		rc = RAISED;
+	if (rc == 0)
+		set_engaged(lock, true);
+	return handle_return(&lock->handle, rc < 0 ? raise_error(rc) : from_grant(grant));
+}
+
+/* A cancel that does not come from a close is left over from asking an earlier wait to give way. */
+PyObject *lock_acquire(PyObject *self, PyObject *arguments)
 {
 	struct lock *lock = (struct lock *)self;
 	int64_t timeout = lock->timeout;
@@ -96,18 +110,24 @@ static PyObject *acquire(PyObject *self, PyObject *arguments)
 	    !handle_enter(&lock->handle, timeout))
 		return NULL;
 	rc = try_acquire(&lock->handle, &grant, 0);
-	/* A cancel here is left over from asking an earlier wait to give way. */
-	while ((rc == -EAGAIN && timeout) || rc == -ECANCELED) {
-		rc = wait_in_place(&lock->handle, try_acquire, &grant, timeout);
-		if (rc != -ECANCELED)
-			break;
+	if (rc == -ECANCELED || (rc == -EAGAIN && timeout)) {
+		do
+			rc = wait_in_place(&lock->handle, try_acquire, &grant, timeout);
+		while (rc == -ECANCELED);
 	}
-	/* If it was closed meanwhile, leaving releases it. */
-	if (rc == 0 && !handle_prepare(&lock->handle))
-		rc = RAISED;
-	if (rc == 0)
-		set_engaged(lock, true);
-	return handle_return(&lock->handle, rc < 0 ? raise_error(rc) : from_grant(&grant));
+	return conclude(lock, rc, &grant);
+}
+
+static PyObject *acquire_if_free(PyObject *self, PyObject *unused)
+{
+	struct lock *lock = (struct lock *)self;
+	struct shmbus_grant grant;
+	int rc;
+
+	if (!handle_enter(&lock->handle, 0))
+		return NULL;
+	rc = try_acquire(&lock->handle, &grant, 0);
+	return rc == -EAGAIN ? handle_return(&lock->handle, none()) : conclude(lock, rc, &grant);
 }
 
 static PyObject *request(PyObject *self, PyObject *arguments)
@@ -130,7 +150,7 @@ static PyObject *request(PyObject *self, PyObject *arguments)
 }
 
 /* It takes the arguments of __exit__(), and a theft does not hide an exception among them. */
-static PyObject *release(PyObject *self, PyObject *arguments)
+PyObject *lock_release(PyObject *self, PyObject *arguments)
 {
 	struct lock *lock = (struct lock *)self;
 	struct handle *handle = &lock->handle;
@@ -195,13 +215,14 @@ static PyObject *announce(PyObject *self, PyObject *value)
 }
 
 static PyMethodDef methods[] = {
-	{ "acquire", acquire, METH_VARARGS, NULL },
+	{ "acquire", lock_acquire, METH_VARARGS, NULL },
+	{ "acquire_if_free", acquire_if_free, METH_NOARGS, NULL },
 	{ "request", request, METH_VARARGS, NULL },
-	{ "release", release, METH_VARARGS, NULL },
+	{ "release", lock_release, METH_VARARGS, NULL },
 	{ "await_end", await_end, METH_O, NULL },
 	{ "announce", announce, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
 	{ 0 },
 };
 
-PyType_Spec lock_spec = HANDLE_SPEC("Lock", struct lock, new_lock, methods);
+PyType_Spec lock_handle_spec = HANDLE_SPEC("LockHandle", struct lock, lock_new, methods);

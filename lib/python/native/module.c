@@ -3,17 +3,23 @@
 #include "handle.h"
 #include "types.h"
 
-PyTypeObject *bus_type, *load_type, *request_type;
+PyTypeObject *bus_type, *load_type, *lock_handle_type, *request_type;
 
 static const struct {
 	PyType_Spec *spec;
 	PyTypeObject **type;
 } types[] = {
-	{ &bus_spec, &bus_type }, { &cache_spec, NULL },
-	{ &caller_spec, NULL },   { &channel_spec, NULL },
-	{ &follower_spec, NULL }, { &load_spec, &load_type },
-	{ &lock_spec, NULL },     { &server_spec, NULL },
-	{ &store_spec, NULL },    { &request_spec, &request_type },
+	{ &bus_spec, &bus_type },
+	{ &cache_spec, NULL },
+	{ &caller_spec, NULL },
+	{ &channel_spec, NULL },
+	{ &follower_spec, NULL },
+	{ &load_spec, &load_type },
+	{ &lock_handle_spec, &lock_handle_type },
+	{ &request_spec, &request_type },
+	{ &server_spec, NULL },
+	{ &store_spec, NULL },
+	{ &thread_lock_spec, NULL },
 };
 
 #define CONSTANT(name) #name, SHMBUS_##name

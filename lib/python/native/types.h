@@ -5,8 +5,8 @@
 #include "convert.h"
 
 extern PyType_Spec bus_spec, cache_spec, caller_spec, channel_spec, follower_spec, load_spec,
-	lock_spec, request_spec, server_spec, store_spec;
-extern PyTypeObject *bus_type, *load_type, *request_type;
+	lock_handle_spec, request_spec, server_spec, store_spec, thread_lock_spec;
+extern PyTypeObject *bus_type, *load_type, *lock_handle_type, *request_type;
 
 #define TYPE_SPEC(type_name, structure, ...)                                                       \
 	{                                                                                          \

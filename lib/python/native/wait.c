@@ -88,7 +88,7 @@ int wait_in_place(struct handle *handle, attempt_fn *attempt, void *arguments, i
 	if (checks && !--main_depth)
 		shmbus_check_while_waiting(NULL);
 	PyEval_RestoreThread(thread);
-	if (rc == -ECANCELED && (PyErr_Occurred() || !handle_prepare(handle)))
+	if (PyErr_Occurred() || (rc == -ECANCELED && !handle_prepare(handle)))
 		return RAISED;
 	return rc;
 }

@@ -5,7 +5,7 @@ and None has no limit.
 """
 
 from . import _native
-from ._native import Request
+from ._native import Lock, Request
 from .bus import Bus
 from .cache import Cached, Invalidator
 from .channel import Listener, Sender
@@ -14,7 +14,6 @@ from .errors import (
     Closed, Error, Gap, InvalidArgument, OutcomeUnknown, RemoteError, Retry, Stolen, Timeout,
 )
 from .leader import Leadership
-from .lock import Lock
 from .server import Server
 from .store import Changes, Store
 from .stream import Stream

@@ -4,11 +4,11 @@ import threading
 from collections.abc import Callable
 
 from . import _native, server
-from ._native import Request
+from ._native import Lock, Request
 from .channel import Listener, Sender, listener_flags, sender_flags
 from .client import Client, by_name
 from .leader import Leadership
-from .lock import Lock, lock_flags
+from .lock import lock_flags
 from .server import Server
 from .store import Store
 from .stream import Stream

@@ -16,7 +16,7 @@ class Candidate:
     def __init__(
         self, bus: _native.Bus, name: str, value: Data | None, timeout: float | None
     ) -> None:
-        self._election = _native.Lock(bus, name, _ELECTION, timeout)
+        self._election = _native.LockHandle(bus, name, _ELECTION, timeout)
         self._value = value
         self._timeout = timeout
         self._is_elected = False

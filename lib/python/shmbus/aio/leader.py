@@ -17,10 +17,14 @@ class Leadership(Candidate):
     def __init__(self, pump: Pump, name: str, value: Data | None, timeout: float | None) -> None:
         super().__init__(pump.bus, name, value, timeout)
         self._pump = pump
-        self._context = new_context()
+        self._context = 0
 
     async def __aenter__(self) -> "Leadership":
-        self._begin_term(await request(self._pump, self._election, self._context, self._timeout))
+        # Each term has its own, or waking the last one's waiters could pass for a grant.
+        context = new_context()
+        grant = await request(self._pump, self._election, context, self._timeout)
+        self._context = context
+        self._begin_term(grant)
         return self
 
     async def __aexit__(self, *exception: object) -> None:

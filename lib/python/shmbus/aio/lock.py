@@ -2,15 +2,20 @@
 
 import asyncio
 import errno
+from collections import deque
 from contextlib import suppress
 
 from .. import _native
-from ..errors import Error, Timeout
+from ..errors import Error
 from ..values import Grant
 from .pump import Pump, new_context
 
+_SPARES_KEPT = 16
 
-async def request(pump: Pump, handle: _native.Lock, context: int, timeout: float | None) -> Grant:
+
+async def request(
+    pump: Pump, handle: _native.LockHandle, context: int, timeout: float | None
+) -> Grant:
     """If it is cancelled, it leaves the queue, or hands on a grant that had landed."""
     pump.attach()
     handle.request(context, timeout)
@@ -32,21 +37,17 @@ class Lock:
         self._pump = pump
         self._options = (pump.bus, name, flags, timeout)
         self._timeout = timeout
-        self._spare: _native.Lock | None = _native.Lock(*self._options)
-        self._holds: dict[object, _native.Lock] = {}
+        self._spares = deque([_native.LockHandle(*self._options)], _SPARES_KEPT)
+        self._holds: dict[object, _native.LockHandle] = {}
 
     async def acquire(self) -> Grant:
         """Wait for the lock. Raises Timeout, which names the holder."""
         task = asyncio.current_task()
         if task in self._holds:
             raise Error(errno.EDEADLK, "this task holds the lock already")
-        handle, self._spare = self._spare or _native.Lock(*self._options), None
-        try:
-            grant = handle.acquire(0)
-        except Timeout:
-            grant = None
-        if not grant:
-            grant = await request(self._pump, handle, new_context(), self._timeout)
+        handle = self._spares.pop() if self._spares else _native.LockHandle(*self._options)
+        grant = handle.acquire_if_free() or await request(
+            self._pump, handle, new_context(), self._timeout)
         self._holds[task] = handle
         return grant
 
@@ -65,5 +66,6 @@ class Lock:
             raise Error(errno.EPERM, "the lock is not held")
         # wait_for() and the clean-up of async generators run their part in another task.
         task = asyncio.current_task()
-        self._spare = self._holds.pop(task if task in self._holds else next(iter(self._holds)))
-        self._spare.release(*exception)
+        handle = self._holds.pop(task if task in self._holds else next(iter(self._holds)))
+        self._spares.append(handle)
+        handle.release(*exception)

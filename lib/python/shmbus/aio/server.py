@@ -33,7 +33,8 @@ class Server:
         self._context = new_context()
         self._server = _native.Server(pump.bus, name, self._context)
         self._steps: asyncio.Queue[tuple[int, Any]] = asyncio.Queue()
-        self._handlers: set[asyncio.Task[None]] = set()
+        self._handlers: dict[asyncio.Task[None], Request] = {}
+        self._cut_off: list[Request] = []
         self._is_started = False
         self._task = self._loop.create_task(self._serve_terms())
         # Not in the task, which may be cancelled before it has begun.
@@ -61,12 +62,12 @@ class Server:
         await self.aclose()
 
     def _take(self, kind: int, value: Any) -> None:
-        if self._loop.is_closed():
+        if not self._loop.is_running():
             self._finish()
         elif kind == _native.EVENT_REQUEST:
             task = self._loop.create_task(self._answer(value))
-            self._handlers.add(task)
-            task.add_done_callback(self._handlers.discard)
+            self._handlers[task] = value
+            task.add_done_callback(self._retire)
         elif kind == _native.EVENT_SERVER_DONE and value:
             self._task.cancel()
         else:
@@ -77,9 +78,14 @@ class Server:
             answer.succeed(request, await _run(self._handler, request))
         except Exception as error:
             answer.fail(self._name, request, error)
-        except asyncio.CancelledError:
+
+    def _retire(self, handler: asyncio.Task[None]) -> None:
+        request = self._handlers.pop(handler)
+        if handler.cancelled() and self._task.cancelling():
+            # Unanswered at the term's end, it is treated as if this process had died.
+            self._cut_off.append(request)
+        elif handler.cancelled():
             answer.cancel(request)
-            raise
 
     async def _serve_terms(self) -> None:
         try:
@@ -112,7 +118,7 @@ class Server:
 
     async def _close_term(self) -> None:
         if self._handlers:
-            await asyncio.wait(self._handlers)
+            await asyncio.wait(list(self._handlers))
         was_started, self._is_started = self._is_started, False
         try:
             await _run(self._stop if was_started else None)
@@ -122,3 +128,6 @@ class Server:
     def _finish(self, task: object = None) -> None:
         self._pump.subscribers.pop(self._context, None)
         self._server.close()
+        self._cut_off.clear()
+        if not self._loop.is_closed():
+            self._task.cancel()
