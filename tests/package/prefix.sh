@@ -7,6 +7,7 @@ expect shmbusctl ls "$prefix/bin"
 expect "$prefix/libexec/shmbus/busctl" realpath "$prefix/bin/shmbusctl"
 expect "shmbus $version" "$prefix/bin/shmbusctl" --version
 expect 42 "$prefix/bin/shmbusctl" sql test.db 'SELECT 6 * 7'
+expect_in "$("$prefix/libexec/shmbus/shmbus-bridge" --help)" --nats
 
 for library in shmbus shmbus-sqlite; do
 	expect "lib$library.so.0" dynamic_entries SONAME "$libdir/lib$library.so"
