@@ -1,0 +1,3 @@
+// The globals are a browser's, so TypeScript's own declarations describe them.
+/// <reference lib="dom" />
+export {};

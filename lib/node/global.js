@@ -1,0 +1,51 @@
+// Installs the browser's names as globals, over any that Node has.
+'use strict';
+
+const { BroadcastChannel, Lock, LockManager, Storage, StorageEvent, localStorage, locks } =
+  require('./index');
+const { EventHandler } = require('./src/webidl');
+const { windowEvents } = require('./src/window-events');
+
+/**
+ * @param {object} owner
+ * @param {Record<string, unknown>} values
+ */
+function install(owner, values) {
+  for (const [name, value] of Object.entries(values))
+    Object.defineProperty(owner, name, { value, writable: true, configurable: true });
+}
+
+/**
+ * If something else has made the global object an event target, it keeps all other events.
+ * @param {'addEventListener' | 'removeEventListener' | 'dispatchEvent'} method
+ */
+function shareMethod(method) {
+  const earlier = Reflect.get(globalThis, method);
+  return (/** @type {any[]} */ ...parameters) => {
+    const type = method === 'dispatchEvent' ? parameters[0]?.type : parameters[0];
+    return earlier && type !== 'storage'
+      ? Reflect.apply(earlier, globalThis, parameters)
+      : Reflect.apply(windowEvents[method], windowEvents, parameters);
+  };
+}
+
+install(globalThis, {
+  BroadcastChannel,
+  Lock,
+  LockManager,
+  Storage,
+  StorageEvent,
+  localStorage,
+  navigator: Reflect.get(globalThis, 'navigator') ?? {},
+  addEventListener: shareMethod('addEventListener'),
+  removeEventListener: shareMethod('removeEventListener'),
+  dispatchEvent: shareMethod('dispatchEvent'),
+});
+install(Reflect.get(globalThis, 'navigator'), { locks });
+
+const onstorage = new EventHandler(windowEvents, 'storage');
+Object.defineProperty(globalThis, 'onstorage', {
+  get: () => onstorage.value,
+  set: (handler) => onstorage.set(handler),
+  configurable: true,
+});

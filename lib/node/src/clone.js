@@ -1,0 +1,74 @@
+// The SHMBUS_CLONE format: V8's serialization, which carries its own version, or no bytes at all
+// for `undefined`. A view of a buffer is a host object: its kind, buffer, offset and length.
+'use strict';
+
+const { Buffer } = require('node:buffer');
+const { Deserializer, Serializer } = require('node:v8');
+
+// Recordings hold these indexes, so add only at the end.
+const VIEW_KINDS = [
+  'DataView',
+  'Int8Array',
+  'Uint8Array',
+  'Uint8ClampedArray',
+  'Int16Array',
+  'Uint16Array',
+  'Int32Array',
+  'Uint32Array',
+  'Float32Array',
+  'Float64Array',
+  'BigInt64Array',
+  'BigUint64Array',
+  'Float16Array',
+];
+
+class Writer extends Serializer {
+  /** @param {string} message */
+  _getDataCloneError(message) {
+    return new DOMException(message, 'DataCloneError');
+  }
+
+  /** @param {any} object */
+  _writeHostObject(object) {
+    const name = object[Symbol.toStringTag] ?? object.constructor.name;
+    const kind = VIEW_KINDS.indexOf(name);
+    if (kind < 0) throw this._getDataCloneError(`a ${name} cannot be cloned to another process`);
+    // A Buffer is often a slice of a pool, whose other bytes are not the receiver's to see.
+    const view = Buffer.isBuffer(object) ? new Uint8Array(object) : object;
+    this.writeUint32(kind);
+    this.writeValue(view.buffer);
+    this.writeUint32(view.byteOffset);
+    this.writeUint32(view.length ?? view.byteLength);
+  }
+}
+
+class Reader extends Deserializer {
+  _readHostObject() {
+    const View = Reflect.get(globalThis, VIEW_KINDS[this.readUint32()]);
+    return new View(this.readValue(), this.readUint32(), this.readUint32());
+  }
+}
+
+/** @param {unknown} value */
+function serialize(value) {
+  if (value === undefined) return '';
+  const writer = new Writer();
+  // @ts-expect-error: Node documents this method, and its declarations leave it out.
+  writer._setTreatArrayBufferViewsAsHostObjects(true);
+  writer.writeHeader();
+  writer.writeValue(value);
+  return writer.releaseBuffer();
+}
+
+/**
+ * @param {Uint8Array} bytes
+ * @returns {unknown}
+ */
+function deserialize(bytes) {
+  if (bytes.length === 0) return undefined;
+  const reader = new Reader(bytes);
+  reader.readHeader();
+  return reader.readValue();
+}
+
+module.exports = { serialize, deserialize };
