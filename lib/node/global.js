@@ -1,8 +1,15 @@
 // Installs the browser's names as globals, over any that Node has.
 'use strict';
 
-const { BroadcastChannel, Lock, LockManager, Storage, StorageEvent, localStorage, locks } =
-  require('./index');
+const {
+  BroadcastChannel,
+  Lock,
+  LockManager,
+  Storage,
+  StorageEvent,
+  localStorage,
+  locks,
+} = require('./index');
 const { EventHandler } = require('./src/webidl');
 const { windowEvents } = require('./src/window-events');
 
@@ -46,6 +53,6 @@ install(Reflect.get(globalThis, 'navigator'), { locks });
 const onstorage = new EventHandler(windowEvents, 'storage');
 Object.defineProperty(globalThis, 'onstorage', {
   get: () => onstorage.value,
-  set: (handler) => onstorage.set(handler),
+  set: onstorage.set.bind(onstorage),
   configurable: true,
 });

@@ -28,6 +28,10 @@ class Writer extends Serializer {
     return new DOMException(message, 'DataCloneError');
   }
 
+  _getSharedArrayBufferId() {
+    throw this._getDataCloneError('a SharedArrayBuffer cannot be cloned to another process');
+  }
+
   /** @param {any} object */
   _writeHostObject(object) {
     const name = object[Symbol.toStringTag] ?? object.constructor.name;

@@ -20,7 +20,7 @@ function sortedKeys() {
  */
 function findPlace(keys, key) {
   let low = 0;
-  for (let high = keys.length; low < high; ) {
+  for (let high = keys.length; low < high;) {
     const middle = (low + high) >>> 1;
     if (keys[middle] < key) low = middle + 1;
     else high = middle;

@@ -10,7 +10,9 @@ const ESCAPE = /(\xED[\xA0-\xBF][\x80-\xBF]|\xC0\x80)/;
 
 /** @param {number} unit */
 function escapeUnit(unit) {
-  return Buffer.from(unit ? [0xed, 0x80 | ((unit >> 6) & 0x3f), 0x80 | (unit & 0x3f)] : [0xc0, 0x80]);
+  return Buffer.from(
+    unit ? [0xed, 0x80 | ((unit >> 6) & 0x3f), 0x80 | (unit & 0x3f)] : [0xc0, 0x80],
+  );
 }
 
 /** @param {Buffer} bytes */

@@ -7,8 +7,10 @@ const { localStorage } = require('./storage');
 const { StorageEvent } = require('./storage-event');
 const store = require('./store');
 
-/** Node removes a listener that has `once` or `signal` through removeEventListener too. */
+/** A listener's `signal` ends it through removeEventListener, and its `once` in a dispatch. */
 class WindowEvents extends EventTarget {
+  #isLookDue = false;
+
   /** @param {Parameters<EventTarget['addEventListener']>} parameters */
   addEventListener(...parameters) {
     super.addEventListener(...parameters);
@@ -18,8 +20,23 @@ class WindowEvents extends EventTarget {
   /** @param {Parameters<EventTarget['removeEventListener']>} parameters */
   removeEventListener(...parameters) {
     super.removeEventListener(...parameters);
-    // A listener with `once` often adds the next, and must miss nothing in between.
-    setImmediate(() => this.#followListeners());
+    this.#followListenersSoon();
+  }
+
+  /** @param {Event} event */
+  dispatchEvent(event) {
+    this.#followListenersSoon();
+    return super.dispatchEvent(event);
+  }
+
+  /** A program that awaits one event often listens for the next, and must miss none between. */
+  #followListenersSoon() {
+    if (this.#isLookDue) return;
+    this.#isLookDue = true;
+    setImmediate(() => {
+      this.#isLookDue = false;
+      this.#followListeners();
+    });
   }
 
   #followListeners() {
