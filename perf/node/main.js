@@ -3,6 +3,9 @@
 
 const { fork } = require('node:child_process');
 const { once } = require('node:events');
+const { mkdtempSync, rmSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
 const { cases } = require('./cases');
 
 const ROUNDS = 3;
@@ -10,13 +13,16 @@ const ROUNDS = 3;
 /** Each role of a contender has a process. The last role does the timing. */
 async function measure(caseName, contender) {
   const children = [];
+  const folder = mkdtempSync(join(tmpdir(), 'bus-'));
+  const env = { ...process.env, SHMBUS_DIR: folder, TMPDIR: folder };
   let rate;
   for (const role of cases[caseName].contenders[contender].keys()) {
-    const child = fork(__filename, ['--role', caseName, contender, role]);
+    const child = fork(__filename, ['--role', caseName, contender, role], { env });
     children.push(child);
     [rate] = await once(child, 'message');
   }
   await Promise.all(children.map((child) => (child.kill('SIGKILL'), once(child, 'exit'))));
+  rmSync(folder, { recursive: true });
   return rate;
 }
 

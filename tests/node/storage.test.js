@@ -24,7 +24,7 @@ scenario('it maps any string to any string', () => {
   const texts = ['', 'a', 'A', '\0', 'a\0b', '\ud800', '\ufffd', '\ufeff', '😀\udc00', '__proto__'];
   texts.forEach((text, i) => localStorage.setItem(text, texts.at(i - 1)));
   texts.forEach((text, i) => assert.equal(localStorage.getItem(text), texts.at(i - 1)));
-  assert.deepEqual(listKeys(), texts.toSorted());
+  assert.deepEqual(listKeys().sort(), texts.toSorted());
   localStorage.removeItem('');
   assert.deepEqual([localStorage.getItem(''), localStorage.length], [null, texts.length - 1]);
   localStorage.clear();
@@ -57,7 +57,7 @@ scenario('properties are items, and the prototype wins a read', () => {
     [true, false, undefined],
   );
   assert.ok(delete localStorage.a && delete localStorage.c && delete localStorage[symbol]);
-  assert.deepEqual(listKeys(), ['b', 'getItem']);
+  assert.deepEqual(listKeys().sort(), ['b', 'getItem']);
   assert.ok(localStorage instanceof Storage);
 });
 
@@ -88,8 +88,12 @@ scenario("key() follows this process's writes and others', in any mix", () => {
     else if (isSet) localStorage.setItem(key, value);
     else localStorage.removeItem(key);
     model[isSet ? 'add' : 'delete'](key);
-    if (random(2) === 0) assert.deepEqual(listKeys(), [...model].sort(), `step ${step}`);
+    if (random(2) === 0) assert.deepEqual(listKeys().sort(), [...model].sort(), `step ${step}`);
   }
+  for (const key of 'zyx') localStorage.setItem(key, listKeys().length);
+  const order = listKeys();
+  busctl(['store', 'set', 'y', 'overwritten']);
+  assert.deepEqual(listKeys(), order);
 });
 
 scenario('each real change by another is one event, in order', async () => {

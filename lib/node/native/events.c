@@ -69,19 +69,22 @@ static size_t describe(struct invocation *call, const struct shmbus_event *event
 	}
 }
 
-static bool pass_on(struct invocation *call, const struct shmbus_event *event, size_t *bytes)
+/* The callback's result, or NULL if it threw. */
+static napi_value pass_on(struct invocation *call, const struct shmbus_event *event, size_t *bytes)
 {
-	napi_value fields[FIELDS_MAX] = { 0 }, undefined;
+	napi_value fields[FIELDS_MAX] = { 0 }, undefined, result;
 	napi_env env = call->env;
 
 	fields[0] = make_number(env, (double)(uintptr_t)event->context);
 	fields[1] = make_number(env, event->type);
 	*bytes += describe(call, event, fields + 2);
 	if (napi_get_undefined(env, &undefined))
-		return false;
+		return NULL;
 	for (size_t i = 0; i < FIELDS_MAX; i++)
 		fields[i] = fields[i] ? fields[i] : undefined;
-	return !napi_call_function(env, undefined, call->arguments[0], FIELDS_MAX, fields, NULL);
+	if (napi_call_function(env, undefined, call->arguments[0], FIELDS_MAX, fields, &result))
+		return NULL;
+	return result;
 }
 
 static napi_value take_events(struct invocation *call)
@@ -91,9 +94,17 @@ static napi_value take_events(struct invocation *call)
 
 	for (unsigned taken = 0; taken < EVENTS_PER_TURN && bytes < BYTES_PER_TURN; taken++) {
 		int rc = shmbus_next_event(call->client->bus, &event, 0);
+		napi_value result = rc < 0 ? NULL : pass_on(call, &event, &bytes);
+		bool is_enough = false;
 
-		if (rc < 0 || !pass_on(call, &event, &bytes))
+		if (!result)
 			return unless_failed(call, rc == -EAGAIN ? 0 : rc, NULL);
+		/*
+		 * The descriptor then stays readable until the next turn, which spares a loop of
+		 * lock requests the two system calls that quieten it and ring it again.
+		 */
+		if (taken == 0 && !napi_get_value_bool(call->env, result, &is_enough) && is_enough)
+			break;
 	}
 	return NULL;
 }

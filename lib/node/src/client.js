@@ -39,7 +39,7 @@ function open() {
 
 /** @type {Parameters<typeof native.takeEvents>[0]} */
 function route(context, type, a, b, c, d, e, f) {
-  receivers.get(context)?.(type, a, b, c, d, e, f);
+  return receivers.get(context)?.(type, a, b, c, d, e, f);
 }
 
 function takeEvents() {

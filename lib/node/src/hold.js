@@ -27,6 +27,9 @@ function stolenError() {
  * @property {AbortSignal} [signal]
  */
 
+/** The requests that have not been granted. @type {Set<Hold>} */
+const waiting = new Set();
+
 /** As an AsyncResource, it gives the callback the AsyncLocalStorage of whoever asked. */
 class Hold extends AsyncResource {
   #steps;
@@ -55,6 +58,7 @@ class Hold extends AsyncResource {
     this.#context = context;
     this.#handle = handle ?? 0;
     if (handle) {
+      waiting.add(this);
       client.keepAlive(this, true);
       steps.signal?.addEventListener('abort', this);
     } else {
@@ -76,6 +80,7 @@ class Hold extends AsyncResource {
     if (type === EventType.GRANTED) setImmediate(() => this.#start(makeGrant(first, second)));
     else if (type === EventType.STOLEN) this.#fail(stolenError());
     else this.#fail(first);
+    return waiting.delete(this) && waiting.size === 0;
   }
 
   /** @param {import('../index').Grant | null} grant */
@@ -105,6 +110,7 @@ class Hold extends AsyncResource {
     // A theft can come to light here, before its event.
     if (!native.release(this.#handle)) this.#reject((reason ??= stolenError()));
     this.#handle = 0;
+    waiting.delete(this);
     client.unsubscribe(this.#context);
     client.keepAlive(this, false);
     this.#steps.onEnd?.(reason);

@@ -1,31 +1,41 @@
-// The store's keys in order, kept so that a loop over key(i) lists the store once, even if it writes.
+// The store's keys by number, kept so that a loop over key(i) lists the store once, even if it
+// writes. Their order changes only when one is added or removed.
 'use strict';
 
 const store = require('./store');
 
-/** @type {{ keys: string[], version: bigint } | undefined} */
-let index;
+/** @type {string[]} */
+const keys = [];
+/** @type {Map<string, number>} */
+const places = new Map();
+/** The store's version that `keys` is true of. @type {bigint | undefined} */
+let knownVersion;
 
-/** @returns {readonly string[]} */
-function sortedKeys() {
-  // The version is read first: if a write comes between the two, the next call lists again.
-  const { version } = store.summarize();
-  if (index?.version !== version) index = { keys: store.listKeys().sort(), version };
-  return index.keys;
+/** @param {string} key */
+function add(key) {
+  if (!places.has(key)) places.set(key, keys.push(key) - 1);
 }
 
-/**
- * @param {string[]} keys
- * @param {string} key
- */
-function findPlace(keys, key) {
-  let low = 0;
-  for (let high = keys.length; low < high;) {
-    const middle = (low + high) >>> 1;
-    if (keys[middle] < key) low = middle + 1;
-    else high = middle;
-  }
-  return low;
+/** @param {string} key */
+function remove(key) {
+  const place = places.get(key);
+  if (place === undefined) return;
+  const last = keys[keys.length - 1];
+  keys[place] = last;
+  places.set(last, place).delete(key);
+  keys.pop();
+}
+
+/** @returns {readonly string[]} */
+function currentKeys() {
+  // The version is read first: if a write comes between the two, the next call lists again.
+  const { version } = store.summarize();
+  if (version === knownVersion) return keys;
+  const listed = new Set(store.listKeys());
+  keys.filter((key) => !listed.has(key)).forEach(remove);
+  listed.forEach(add);
+  knownVersion = version;
+  return keys;
 }
 
 /**
@@ -34,15 +44,12 @@ function findPlace(keys, key) {
  * @param {boolean} isPresent
  */
 function noteWrite(key, isPresent) {
-  if (!index) return;
-  const { keys } = index;
+  if (knownVersion === undefined) return;
   const { count, version } = store.summarize();
-  if (version === index.version) return;
-  const place = findPlace(keys, key);
-  if (isPresent && keys[place] !== key) keys.splice(place, 0, key);
-  if (!isPresent && keys[place] === key) keys.splice(place, 1);
+  if (version === knownVersion) return;
+  (isPresent ? add : remove)(key);
   // If the write did nothing and the one change is another's, the count tells whether keys changed.
-  index = version === index.version + 1n && count === keys.length ? { keys, version } : undefined;
+  knownVersion = version === knownVersion + 1n && count === keys.length ? version : undefined;
 }
 
-module.exports = { sortedKeys, noteWrite };
+module.exports = { currentKeys, noteWrite };

@@ -19,8 +19,10 @@ export type LeaderFields = [token: bigint, client: bigint, pid: number, value: O
  *     STORE_CHANGED          key, oldValue, newValue, writer
  *     REQUEST                payload, format, key, client, attempt, the request's handle
  *     CALLER_GONE            client
+ *
+ * A result of `true` says that no other event is expected now, so the rest may wait a turn.
  */
-export type Receiver = (type: number, ...fields: any[]) => void;
+export type Receiver = (type: number, ...fields: any[]) => boolean | void;
 
 /** Returns the client's id. */
 export function open(
@@ -33,7 +35,9 @@ export function open(
 ): bigint;
 export function keepAlive(keep: boolean): void;
 export function close(handle: Handle): void;
-export function takeEvents(take: (context: number, type: number, ...fields: any[]) => void): void;
+export function takeEvents(
+  take: (context: number, type: number, ...fields: any[]) => unknown,
+): void;
 
 export function openChannel(name: Input, context: number): Handle;
 /** These return the bytes that are left in the outbox. */

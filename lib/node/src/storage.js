@@ -2,7 +2,7 @@
 'use strict';
 
 const { checkCount } = require('./checks');
-const { noteWrite, sortedKeys } = require('./key-index');
+const { noteWrite, currentKeys } = require('./key-index');
 const store = require('./store');
 const { INTERNAL, checkInternal, defineInterface } = require('./webidl');
 
@@ -37,7 +37,7 @@ class Storage {
     checkReceiver(this);
     checkCount('key', arguments.length, 1);
     const place = index >>> 0;
-    return sortedKeys()[place] ?? null;
+    return currentKeys()[place] ?? null;
   }
 
   /** @param {string} key */
@@ -103,8 +103,7 @@ const localStorage = new Proxy(new Storage(INTERNAL), {
     return { value, writable: true, enumerable: true, configurable: true };
   },
   ownKeys: (target) => [
-    // Keys that are not UTF-8 can read alike, and a proxy may not repeat one.
-    ...new Set(sortedKeys().filter((key) => !(key in target))),
+    ...currentKeys().filter((key) => !(key in target)),
     ...Reflect.ownKeys(target),
   ],
   preventExtensions: () => false,
