@@ -32,6 +32,7 @@ scenario('values cross processes as structuredClone() copies them', async () => 
       new Uint8Array([97]),
       new Float64Array(2),
     ],
+    [{}, new (class {})(), Object(1n), new Set([{}]), new ArrayBuffer(1), new Date(1), cycle],
     new RangeError('far', { cause: 1 }),
   ];
   for (const value of values) assert.deepEqual(await echo(value), structuredClone(value));
@@ -55,8 +56,9 @@ scenario('what cannot cross is a DataCloneError', async () => {
     new SharedArrayBuffer(1),
     new Blob(['a']),
     port1,
+    new URL('file:///'),
   ];
-  for (const value of unfit.flatMap((value) => [value, { value }]))
+  for (const value of unfit.flatMap((value) => [value, { value }, new Map([[1, [value]]])]))
     assert.throws(() => echo(value), { name: 'DataCloneError', constructor: DOMException });
   assert.equal(await echo('next'), 'next');
 });

@@ -20,11 +20,16 @@ static napi_value enter(napi_env env, napi_callback_info info)
 
 NAPI_MODULE_INIT()
 {
-	const struct binding *tables[] = { client_bindings, event_bindings, channel_bindings,
-					   lock_bindings,   store_bindings, service_bindings };
+	const struct binding *tables[] = { client_bindings,
+					   event_bindings,
+					   channel_bindings,
+					   lock_bindings,
+					   store_bindings,
+					   service_bindings,
+					   NULL };
 	napi_value function;
 
-	for (size_t i = 0; i < COUNT_OF(tables); i++)
+	for (size_t i = 0; tables[i]; i++)
 		for (const struct binding *binding = tables[i]; binding->name; binding++)
 			if (napi_create_function(env, binding->name, NAPI_AUTO_LENGTH, enter,
 						 (void *)binding, &function) ||

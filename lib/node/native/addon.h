@@ -13,7 +13,6 @@
 #include <string.h>
 #include <uv.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof(*(array)))
 #define ARGUMENTS_MAX 10
 
 struct client {

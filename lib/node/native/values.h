@@ -33,7 +33,8 @@ napi_value make_array(napi_env env, const napi_value *items, size_t count);
 napi_value make_leader(napi_env env, const struct shmbus_leader *leader);
 
 #define MAKE_TUPLE(env, ...)                                                                       \
-	make_array(env, (napi_value[]){ __VA_ARGS__ }, COUNT_OF(((napi_value[]){ __VA_ARGS__ })))
+	make_array(env, (napi_value[]){ __VA_ARGS__ },                                             \
+		   sizeof((napi_value[]){ __VA_ARGS__ }) / sizeof(napi_value))
 
 /* For the library's visitors. */
 struct list {

@@ -3,6 +3,7 @@
 'use strict';
 
 const { Buffer } = require('node:buffer');
+const { types } = require('node:util');
 const { Deserializer, Serializer } = require('node:v8');
 
 // Recordings hold these indexes, so add only at the end.
@@ -22,6 +23,37 @@ const VIEW_KINDS = [
   'Float16Array',
 ];
 
+/** What V8 writes for an object in which it finds nothing. */
+const EMPTY_OBJECT = Buffer.from('o{\0');
+
+/** @param {string} name */
+function refusal(name) {
+  return new DOMException(`a ${name} cannot be cloned to another process`, 'DataCloneError');
+}
+
+/**
+ * Node writes many of the platform's classes in JavaScript, and V8 would send each as `{}`.
+ * @param {unknown} root
+ */
+function refusePlatformObjects(root) {
+  const values = new Set([root]);
+  for (const value of values) {
+    if (typeof value !== 'object' || !value || ArrayBuffer.isView(value)) continue;
+    const name = Reflect.get(value, Symbol.toStringTag);
+    if (types.isMap(value) || types.isSet(value))
+      value.forEach((item, key) => values.add(item).add(key));
+    else if (
+      name &&
+      name in globalThis &&
+      !types.isArrayBuffer(value) &&
+      !types.isBoxedPrimitive(value)
+    )
+      throw refusal(name);
+    for (const field of Object.values(Object.getOwnPropertyDescriptors(value)))
+      if (field.enumerable) values.add(field.value);
+  }
+}
+
 class Writer extends Serializer {
   /** @param {string} message */
   _getDataCloneError(message) {
@@ -29,14 +61,14 @@ class Writer extends Serializer {
   }
 
   _getSharedArrayBufferId() {
-    throw this._getDataCloneError('a SharedArrayBuffer cannot be cloned to another process');
+    throw refusal('SharedArrayBuffer');
   }
 
   /** @param {any} object */
   _writeHostObject(object) {
     const name = object[Symbol.toStringTag] ?? object.constructor.name;
     const kind = VIEW_KINDS.indexOf(name);
-    if (kind < 0) throw this._getDataCloneError(`a ${name} cannot be cloned to another process`);
+    if (kind < 0) throw refusal(name);
     // A Buffer is often a slice of a pool, whose other bytes are not the receiver's to see.
     const view = Buffer.isBuffer(object) ? new Uint8Array(object) : object;
     this.writeUint32(kind);
@@ -61,7 +93,9 @@ function serialize(value) {
   writer._setTreatArrayBufferViewsAsHostObjects(true);
   writer.writeHeader();
   writer.writeValue(value);
-  return writer.releaseBuffer();
+  const bytes = writer.releaseBuffer();
+  if (bytes.includes(EMPTY_OBJECT)) refusePlatformObjects(value);
+  return bytes;
 }
 
 /**

@@ -80,7 +80,8 @@ class Hold extends AsyncResource {
     if (type === EventType.GRANTED) setImmediate(() => this.#start(makeGrant(first, second)));
     else if (type === EventType.STOLEN) this.#fail(stolenError());
     else this.#fail(first);
-    return waiting.delete(this) && waiting.size === 0;
+    // A thief's victim may be in this context too, and must hear before the thief runs.
+    return waiting.delete(this) && waiting.size === 0 && PREVIOUS_NAMES[second] !== 'stolen';
   }
 
   /** @param {import('../index').Grant | null} grant */
