@@ -27,3 +27,11 @@ install_node_tools() {
 	need_node
 	npm ci --silent --no-audit --no-fund --ignore-scripts --prefix "$1"
 }
+
+# make_test_folder, and $INSTALL_FOLDER on disk, since /dev/shm may forbid running programs.
+make_install_folder() {
+	make_test_folder
+	INSTALL_FOLDER=$(mktemp -d)
+	export INSTALL_FOLDER
+	trap 'rm -rf "$SHMBUS_TEST_DIR" "$INSTALL_FOLDER"' EXIT
+}
