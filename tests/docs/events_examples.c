@@ -1,4 +1,5 @@
 /* The fragments of events.md. */
+#include "store.h"
 #include "test.h"
 
 #include <poll.h>
@@ -46,4 +47,28 @@ TEST(events, direct_messages)
 #include "events.direct-messages.inc"
 	event = expect_event(asker, SHMBUS_EVENT_DIRECT);
 	must(event.message.size == size && memcmp(event.message.data, reply, size) == 0);
+}
+
+static struct shmbus_load *asked;
+
+static void ask_source(const char *key, struct shmbus_load *load)
+{
+	must(strcmp(key, "ada") == 0);
+	asked = load;
+}
+
+TEST(events, filling_a_cache)
+{
+	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
+	struct shmbus_buffer value = { 0 };
+	struct shmbus_load *load = NULL;
+	const char *answer = "red team";
+	size_t size = strlen(answer);
+
+#include "events.filling-a-cache-without-blocking.inc"
+	must(asked && asked == load);
+#include "events.filling-a-cache-without-blocking.2.inc"
+	must_succeed(shmbus_cache_get(cache, "ada", 3, NULL, NULL, &value));
+	must(strcmp(value.data, answer) == 0);
+	free(value.data);
 }

@@ -11,7 +11,9 @@ function write_c(    part, number) {
 			part = ".functions.inc"
 		else if (number == 1 || lines[number - 1] == "}")
 			part = ".inc"
-		printf "#line %d \"%s\"\n%s\n", first + number, FILENAME, lines[number] > (stem part)
+		printf "#line %d \"%s\"\n", first + number, FILENAME > (stem part)
+		# As deep as the test's own statements, or its next would seem to belong to an `if`.
+		print (part == ".inc" ? "\t" : "") lines[number] > (stem part)
 	}
 }
 

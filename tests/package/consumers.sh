@@ -78,4 +78,6 @@ quietly cmake --install fetched --prefix "$PWD/installed"
 expect installed/bin/channel-static find installed -type f
 
 allow_packages atomic_ops liburcu-cds liburcu-bp libxxhash sqlite3
-check_cmake fetched "$all_programs" -DSHMBUS_SQLITE=ON
+check_cmake fetched "$all_programs" -DSHMBUS_SQLITE=ON -DSHMBUS_INSTALL=ON
+quietly cmake --install fetched --prefix "$PWD/bundled"
+expect_in "$(find bundled)" /libshmbus.so.0 /libshmbus-sqlite.so.0 /shmbus-config.cmake
