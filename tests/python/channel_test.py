@@ -75,13 +75,15 @@ def test_a_gap_is_raised_and_the_stream_goes_on(bus, lossy, overrun):
     assert int(next(listener).data) == gap.value.lost > 0
 
 
-def test_a_listener_posts_while_another_thread_waits_on_it(bus):
+def test_a_listener_posts_while_other_threads_wait_on_it(bus):
     mine, other = bus.listen("news"), bus.listen("news")
-    receiving = Background(mine.receive).await_sleep()
-    mine.post("question", timeout=0)
-    assert other.receive(0).data == "question"
-    other.post("answer")
-    assert receiving.outcome().data == "answer"
+    receivers = [Background(mine.receive).await_sleep() for _ in range(4)]
+    for _ in range(50):
+        mine.post("question", timeout=PATIENCE)
+        assert other.receive(0).data == "question"
+    for _ in receivers:
+        other.post("answer")
+    assert {receiver.outcome().data for receiver in receivers} == {"answer"}
 
 
 def test_threads_share_a_listener_and_a_sender(bus):

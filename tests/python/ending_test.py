@@ -7,7 +7,7 @@ import signal
 import pytest
 
 import shmbus
-from support import Background, fill, is_free, until
+from support import Background, fill, is_free, sleeps_in_library, until
 
 WAITS = {
     "receive": 'bus.listen("quiet").receive()',
@@ -116,6 +116,27 @@ def test_the_interpreter_ends_with_every_wait_in_progress(bus, spawn, obstacles)
     until(lambda: not is_free(bus, "busy"))
     child.proceed()
     assert child.finish() == ["stopped"]
+
+
+def test_a_finalizer_at_exit_does_not_wait_for_an_ended_thread(spawn):
+    child = spawn("""
+        class Farewell:
+            def __del__(self, write=os.write, Timeout=shmbus.Timeout):
+                try:
+                    self.listener.post("bye")
+                except Timeout:
+                    write(1, b"gave up")
+        sys.farewell = Farewell()
+        sys.farewell.listener = bus.listen("news")
+        thread = threading.Thread(target=sys.farewell.listener.receive, daemon=True)
+        thread.start()
+        say(thread.native_id)
+        input()
+    """)
+    thread_id = child.hear()
+    until(lambda: sleeps_in_library(thread_id))
+    child.proceed()
+    assert child.finish() == ["gave up"]
 
 
 def test_the_interpreter_ends_though_a_handler_never_does(bus, spawn):

@@ -40,6 +40,7 @@ def test_another_thread_announces_and_resigns_during_a_wait(bus):
     for _ in range(2):
         with candidate as term:
             waiting = Background(term.wait).await_sleep()
+            assert not term.wait(0) and not term.wait(0.3)
             term.announce("second")
             assert bus.leader("db").value == "second"
             term.resign()

@@ -90,9 +90,9 @@ static PyObject *make_call(PyObject *self, PyObject *arguments)
 		return NULL;
 	call.options.flags = is_idempotent ? SHMBUS_IDEMPOTENT : 0;
 	call.options.format = call.payload.format;
-	if (handle_enter(handle, call.options.timeout_ns))
-		result = handle_return(handle, context ? call_for_event(handle, &call, context)
-						       : call_and_wait(handle, &call));
+	if (turn_begin(handle, call.options.timeout_ns))
+		result = turn_return(handle, context ? call_for_event(handle, &call, context)
+						     : call_and_wait(handle, &call));
 	payload_release(&call.payload);
 	return result;
 }

@@ -68,8 +68,8 @@ static PyObject *receive(PyObject *self, PyObject *seconds)
 	rc = wait_in_slices(handle, try_receive, &message, timeout, GIVE_WAY);
 	if (rc == RAISED)
 		return NULL;
-	return handle_return(handle, rc < 0 ? raise_detailed(rc, (int64_t)message.lost)
-					    : from_message(&message));
+	return turn_return(handle, rc < 0 ? raise_detailed(rc, (int64_t)message.lost)
+					  : from_message(&message));
 }
 
 static PyObject *watch(PyObject *self, PyObject *context)

@@ -1,5 +1,5 @@
 /* Bus.take_events(). */
-#include "handle.h"
+#include "turn.h"
 #include "types.h"
 
 /* The descriptor stays readable if there are more, so the event loop comes back for them. */
@@ -62,7 +62,7 @@ PyObject *bus_take_events(PyObject *self, PyObject *unused)
 	PyObject *events = PyList_New(0);
 	int rc, was_collecting;
 
-	if (!events || !handle_enter(bus, SHMBUS_FOREVER)) {
+	if (!events || !turn_begin(bus, SHMBUS_FOREVER)) {
 		Py_XDECREF(events);
 		return NULL;
 	}
@@ -76,5 +76,5 @@ PyObject *bus_take_events(PyObject *self, PyObject *unused)
 		Py_DECREF(events);
 		events = raise_error(rc);
 	}
-	return handle_return(bus, events);
+	return turn_return(bus, events);
 }

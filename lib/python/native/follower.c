@@ -52,8 +52,8 @@ static PyObject *receive(PyObject *self, PyObject *seconds)
 	rc = wait_in_slices(&follower->handle, try_receive, &follower->seen, timeout, GIVE_WAY);
 	if (rc == RAISED)
 		return NULL;
-	return handle_return(&follower->handle,
-			     rc < 0 ? raise_error(rc) : from_leader(&follower->seen));
+	return turn_return(&follower->handle,
+			   rc < 0 ? raise_error(rc) : from_leader(&follower->seen));
 }
 
 static PyObject *watch(PyObject *self, PyObject *context)

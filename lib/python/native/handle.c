@@ -1,16 +1,8 @@
 #include "handle.h"
 
-#include "deadline.h"
 #include "types.h"
 
 #include <pthread.h>
-#include <semaphore.h>
-
-struct turn {
-	TAILQ_ENTRY(turn) link;
-	unsigned long thread;
-	sem_t called;
-};
 
 unsigned forks;
 
@@ -50,7 +42,7 @@ static void disown_if_inherited(struct handle *handle)
 	close_opened(handle);
 }
 
-static void finish_closing(struct handle *handle)
+void handle_finish_closing(struct handle *handle)
 {
 	for (; handle && handle->is_closed; handle = handle->bus) {
 		if (handle->user || handle->pins || !LIST_EMPTY(&handle->children))
@@ -68,7 +60,7 @@ static void close_one(struct handle *handle)
 	handle->is_closed = true;
 	if (handle->user && handle->kind->cancel)
 		handle->kind->cancel(handle);
-	finish_closing(handle);
+	handle_finish_closing(handle);
 }
 
 static struct handle *child_to_close(struct handle *bus)
@@ -171,84 +163,8 @@ PyObject *handle_new_named(PyTypeObject *type, const struct handle_kind *kind, P
 	return handle_start(handle);
 }
 
-/* False if it has not come, with an exception. */
-static bool await_turn(struct handle *handle, struct turn *turn, int64_t timeout)
-{
-	/* A user that does not wait, or gives way, is gone in a moment. */
-	int64_t deadline = deadline_after(timeout > SLICE ? timeout : SLICE);
-
-	while (handle->user != turn->thread) {
-		int64_t slice = deadline_slice(deadline), end = deadline_after(slice);
-		struct timespec until = { end / SECOND, end % SECOND };
-		PyThreadState *thread;
-
-		if (!slice) {
-			raise_text(-ETIMEDOUT, "another thread is still waiting on this object");
-			return false;
-		}
-		if (handle->gives_way && handle->kind->cancel)
-			handle->kind->cancel(handle);
-		thread = PyEval_SaveThread();
-		sem_clockwait(&turn->called, CLOCK_MONOTONIC, &until);
-		PyEval_RestoreThread(thread);
-		if (handle->user != turn->thread && PyErr_CheckSignals() < 0)
-			return false;
-	}
-	return true;
-}
-
-static bool queue_for_turn(struct handle *handle, int64_t timeout)
-{
-	unsigned long thread = (unsigned long)pthread_self();
-	struct turn *turn;
-	bool has_come;
-
-	if (handle->user == thread) {
-		raise_text(-EDEADLK,
-			   "a signal handler or finalizer used an object that it interrupted");
-		return false;
-	}
-	/* Not on the stack, since Python ends a daemon thread wherever it asks for the GIL. */
-	turn = malloc(sizeof(*turn));
-	if (!turn)
-		return PyErr_NoMemory();
-	turn->thread = thread;
-	sem_init(&turn->called, 0, 0);
-	TAILQ_INSERT_TAIL(&handle->turns, turn, link);
-	has_come = await_turn(handle, turn, timeout) && handle_prepare(handle);
-	if (handle->user != thread)
-		TAILQ_REMOVE(&handle->turns, turn, link);
-	else if (!has_come)
-		handle_leave(handle);
-	free(turn);
-	return has_come;
-}
-
-bool handle_enter(struct handle *handle, int64_t timeout)
-{
-	if (!handle_prepare(handle))
-		return false;
-	if (handle->user)
-		return queue_for_turn(handle, timeout);
-	handle->user = (unsigned long)pthread_self();
-	return true;
-}
-
-void handle_leave(struct handle *handle)
-{
-	struct turn *next = TAILQ_FIRST(&handle->turns);
-
-	handle->gives_way = false;
-	handle->user = next ? next->thread : 0;
-	if (next) {
-		TAILQ_REMOVE(&handle->turns, next, link);
-		sem_post(&next->called);
-	}
-	finish_closing(handle);
-}
-
 void handle_unpin(struct handle *handle)
 {
 	handle->pins--;
-	finish_closing(handle);
+	handle_finish_closing(handle);
 }

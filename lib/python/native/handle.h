@@ -1,7 +1,6 @@
 /*
- * What a bus and all its handles share. Threads take turns with one; a close waits for nobody, but
- * takes effect when the last use has ended; and after fork() the first use opens it anew.
- * The GIL guards every field.
+ * What a bus and all its handles share. A close waits for nobody, but takes effect when the last
+ * use has ended. After fork(), the first use opens it anew. The GIL guards every field.
  */
 #ifndef NATIVE_HANDLE_H
 #define NATIVE_HANDLE_H
@@ -60,16 +59,9 @@ void handle_dealloc(PyObject *self);
 
 /* Make sure that it is open in this process. False, with an exception, if not. */
 bool handle_prepare(struct handle *handle);
-/* Wait for a turn with the prepared handle, or else raise. A timeout of 0 is no reason to fail. */
-bool handle_enter(struct handle *handle, int64_t timeout);
-void handle_leave(struct handle *handle);
-void handle_unpin(struct handle *handle);
 PyObject *handle_close(PyObject *self, PyObject *unused);
-
-static inline PyObject *handle_return(struct handle *handle, PyObject *result)
-{
-	handle_leave(handle);
-	return result;
-}
+/* Carry out its close, if it has had one and nothing uses it any more. */
+void handle_finish_closing(struct handle *handle);
+void handle_unpin(struct handle *handle);
 
 #endif

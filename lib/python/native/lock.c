@@ -95,7 +95,7 @@ static PyObject *conclude(struct lock *lock, int rc, const struct shmbus_grant *
 		rc = RAISED;
 	if (rc == 0)
 		set_engaged(lock, true);
-	return handle_return(&lock->handle, rc < 0 ? raise_error(rc) : from_grant(grant));
+	return turn_return(&lock->handle, rc < 0 ? raise_error(rc) : from_grant(grant));
 }
 
 /* A cancel that does not come from a close is left over from asking an earlier wait to give way. */
@@ -107,7 +107,7 @@ PyObject *lock_acquire(PyObject *self, PyObject *arguments)
 	int rc;
 
 	if (!PyArg_ParseTuple(arguments, "|O&", to_timeout, &timeout) ||
-	    !handle_enter(&lock->handle, timeout))
+	    !turn_begin(&lock->handle, timeout))
 		return NULL;
 	rc = try_acquire(&lock->handle, &grant, 0);
 	if (rc == -ECANCELED || (rc == -EAGAIN && timeout)) {
@@ -124,10 +124,10 @@ static PyObject *acquire_if_free(PyObject *self, PyObject *unused)
 	struct shmbus_grant grant;
 	int rc;
 
-	if (!handle_enter(&lock->handle, 0))
+	if (!turn_begin(&lock->handle, 0))
 		return NULL;
 	rc = try_acquire(&lock->handle, &grant, 0);
-	return rc == -EAGAIN ? handle_return(&lock->handle, none()) : conclude(lock, rc, &grant);
+	return rc == -EAGAIN ? turn_return(&lock->handle, none()) : conclude(lock, rc, &grant);
 }
 
 static PyObject *request(PyObject *self, PyObject *arguments)
@@ -138,7 +138,7 @@ static PyObject *request(PyObject *self, PyObject *arguments)
 	int rc;
 
 	if (!PyArg_ParseTuple(arguments, "O!O&", &PyLong_Type, &context, to_timeout, &timeout) ||
-	    !handle_enter(handle, timeout))
+	    !turn_begin(handle, timeout))
 		return NULL;
 	rc = is_election(handle)
 		     ? shmbus_election_request(handle->opened, timeout, PyLong_AsVoidPtr(context))
@@ -146,7 +146,7 @@ static PyObject *request(PyObject *self, PyObject *arguments)
 					   PyLong_AsVoidPtr(context));
 	if (rc == 0)
 		set_engaged((struct lock *)self, true);
-	return handle_return(handle, none_or_error(rc));
+	return turn_return(handle, none_or_error(rc));
 }
 
 /* It takes the arguments of __exit__(), and a theft does not hide an exception among them. */
@@ -158,7 +158,7 @@ PyObject *lock_release(PyObject *self, PyObject *arguments)
 
 	if (handle->is_closed)
 		return none();
-	if (!handle_enter(handle, SHMBUS_FOREVER))
+	if (!turn_begin(handle, SHMBUS_FOREVER))
 		return NULL;
 	rc = is_election(handle) ? shmbus_resign(handle->opened, NULL, NULL)
 				 : shmbus_lock_release(handle->opened);
@@ -169,7 +169,7 @@ PyObject *lock_release(PyObject *self, PyObject *arguments)
 	}
 	if (rc == -ENOLCK && PyTuple_Size(arguments) && PyTuple_GetItem(arguments, 0) != Py_None)
 		rc = 0;
-	return handle_return(handle, none_or_error(rc));
+	return turn_return(handle, none_or_error(rc));
 }
 
 static int try_hold(struct handle *handle, void *unused, int64_t timeout)
@@ -192,8 +192,8 @@ static PyObject *await_end(PyObject *self, PyObject *seconds)
 	if (rc == RAISED)
 		return NULL;
 	if (rc == -ENOLCK || rc == -EPERM || rc == -ETIMEDOUT || rc == -ECANCELED)
-		return handle_return(handle, PyBool_FromLong(rc == -ENOLCK || rc == -EPERM));
-	return handle_return(handle, raise_error(rc));
+		return turn_return(handle, PyBool_FromLong(rc == -ENOLCK || rc == -EPERM));
+	return turn_return(handle, raise_error(rc));
 }
 
 static PyObject *announce(PyObject *self, PyObject *value)
@@ -206,9 +206,9 @@ static PyObject *announce(PyObject *self, PyObject *value)
 		return raise_text(-EINVAL, "only an election has announcements");
 	if (!payload_borrow(value, &payload))
 		return NULL;
-	if (handle_enter(handle, SHMBUS_FOREVER)) {
+	if (turn_begin(handle, SHMBUS_FOREVER)) {
 		result = none_or_error(shmbus_announce(handle->opened, payload.data, payload.size));
-		handle_leave(handle);
+		turn_end(handle);
 	}
 	payload_release(&payload);
 	return result;

@@ -104,8 +104,8 @@ static PyObject *get(PyObject *self, PyObject *argument)
 	struct store *store = (struct store *)self;
 	PyObject *key = encode_key(argument), *result = NULL;
 
-	if (key && handle_enter(&store->handle, SHMBUS_FOREVER))
-		result = handle_return(&store->handle, look_up(store, PyBytes_AsString(key)));
+	if (key && turn_begin(&store->handle, SHMBUS_FOREVER))
+		result = turn_return(&store->handle, look_up(store, PyBytes_AsString(key)));
 	Py_XDECREF(key);
 	return result;
 }
@@ -175,11 +175,11 @@ static PyObject *snapshot(PyObject *self, PyObject *unused)
 	struct listing listing = { (struct store *)self, PyDict_New() };
 	int rc = RAISED;
 
-	if (listing.items && handle_enter(handle, SHMBUS_FOREVER)) {
+	if (listing.items && turn_begin(handle, SHMBUS_FOREVER)) {
 		rc = handle->flags & SHMBUS_CHANGES
 			     ? shmbus_store_snapshot(handle->opened, add_item, &listing)
 			     : shmbus_store_list(handle->opened, add_item, &listing);
-		handle_leave(handle);
+		turn_end(handle);
 	}
 	if (rc == 0 || !listing.items)
 		return listing.items;
@@ -230,8 +230,8 @@ static PyObject *receive(PyObject *self, PyObject *seconds)
 	rc = wait_in_slices(&store->handle, try_receive, &change, timeout, GIVE_WAY);
 	if (rc == RAISED)
 		return NULL;
-	return handle_return(&store->handle, rc < 0 ? raise_detailed(rc, (int64_t)change.lost)
-						    : from_change(&change, store->is_text));
+	return turn_return(&store->handle, rc < 0 ? raise_detailed(rc, (int64_t)change.lost)
+						  : from_change(&change, store->is_text));
 }
 
 static PyObject *watch(PyObject *self, PyObject *context)

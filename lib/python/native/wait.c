@@ -4,9 +4,9 @@
 
 #include <unistd.h>
 
-/* Only the main thread runs signal handlers, and so only it uses these. */
-static PyThreadState *main_thread;
-static unsigned main_depth;
+/* Only the main thread runs signal handlers, but after a fork that can be another. */
+static _Thread_local PyThreadState *main_thread;
+static _Thread_local unsigned main_depth;
 
 static bool is_unfinished(int rc)
 {
@@ -19,24 +19,26 @@ int wait_in_slices(struct handle *handle, attempt_fn *attempt, void *arguments, 
 	int64_t deadline;
 	int rc;
 
-	if (!handle_enter(handle, timeout))
+	if (!turn_begin(handle, timeout))
 		return RAISED;
 	/* With the GIL, which can take milliseconds to get back from a busy thread. */
 	rc = attempt(handle, arguments, 0);
 	if (!is_unfinished(rc) || !timeout)
 		return rc;
 	for (deadline = deadline_after(timeout);;) {
+		int64_t slice =
+			manner == GIVE_WAY && turn_is_wanted(handle) ? 0 : deadline_slice(deadline);
 		PyThreadState *thread;
 
 		handle->gives_way = manner == GIVE_WAY;
 		thread = PyEval_SaveThread();
-		rc = attempt(handle, arguments, deadline_slice(deadline));
+		rc = attempt(handle, arguments, slice);
 		PyEval_RestoreThread(thread);
 		if (!is_unfinished(rc) || (rc != -ECANCELED && !deadline_slice(deadline)))
 			return rc;
 		/* Between turns, so that a signal handler may use the handle. */
-		handle_leave(handle);
-		if (PyErr_CheckSignals() < 0 || !handle_enter(handle, deadline - monotonic_now()))
+		turn_end(handle);
+		if (PyErr_CheckSignals() < 0 || !turn_resume(handle, deadline - monotonic_now()))
 			return RAISED;
 	}
 }
@@ -46,7 +48,7 @@ PyObject *wait_for_room(struct handle *handle, attempt_fn *attempt, void *argume
 {
 	int rc = wait_in_slices(handle, attempt, arguments, timeout, KEEP_TURN);
 
-	return rc == RAISED ? NULL : handle_return(handle, none_or_error(rc));
+	return rc == RAISED ? NULL : turn_return(handle, none_or_error(rc));
 }
 
 static int run_signal_handlers(void)

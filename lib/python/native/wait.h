@@ -2,7 +2,7 @@
 #ifndef NATIVE_WAIT_H
 #define NATIVE_WAIT_H
 
-#include "handle.h"
+#include "turn.h"
 
 /* One call of the library's. It may run without the GIL. */
 typedef int attempt_fn(struct handle *handle, void *arguments, int64_t timeout);

@@ -1,7 +1,7 @@
 """Leadership of a name."""
 
 from . import _native
-from .errors import Closed
+from .errors import Closed, Timeout
 from .values import Data, Grant
 
 _ELECTION = 0
@@ -49,6 +49,9 @@ class Candidate:
             return self._election.await_end(timeout)
         except Closed:
             return True
+        except Timeout:
+            # Another thread was waiting for the same, all the while.
+            return False
 
 
 class Leadership(Candidate):
