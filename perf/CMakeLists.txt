@@ -20,3 +20,11 @@ if(SHMBUS_PERF)
   target_link_libraries(shmbus-perf PRIVATE perf_core shmbus-sqlite PkgConfig::PEERS iceoryx_binding_c)
   target_compile_definitions(shmbus-perf PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
 endif()
+
+# Built on request, by perf/bridge/run.
+pkg_check_modules(BRIDGE_PERF QUIET IMPORTED_TARGET libnats glib-2.0)
+if(BRIDGE_PERF_FOUND)
+  add_executable(shmbus-bridge-perf EXCLUDE_FROM_ALL bridge/main.c)
+  target_link_libraries(shmbus-bridge-perf PRIVATE perf_core PkgConfig::BRIDGE_PERF)
+  target_compile_definitions(shmbus-bridge-perf PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
+endif()

@@ -30,7 +30,7 @@ static void seal(struct collector *collector)
 static void add_loss(struct collector *collector, uint64_t lost)
 {
 	seal(collector);
-	collector->parcel = parcel_new(collector->stream);
+	collector->parcel = parcel_new(collector->stream, 0);
 	/* Anyone can post a gap of any size, which must not make the position wrap. */
 	collector->parcel->count = MIN(lost, UINT32_MAX);
 	seal(collector);
@@ -43,7 +43,8 @@ static void add_message(struct collector *collector, const struct shmbus_message
 	    parcel_size(collector->parcel) + message->size > PARCEL_TARGET)
 		seal(collector);
 	if (!collector->parcel)
-		collector->parcel = parcel_new(collector->stream);
+		collector->parcel =
+			parcel_new(collector->stream, RECORD_HEADER_SIZE + message->size);
 	record_append(collector->parcel->bytes, message);
 	collector->parcel->count++;
 }

@@ -62,6 +62,11 @@ enum frame_verdict frame_read(const void *data, size_t size, struct frame *frame
 	return FRAME_SOUND;
 }
 
+GByteArray *bytes_with_room(size_t room)
+{
+	return g_byte_array_set_size(g_byte_array_new_take(g_malloc(room), room), 0);
+}
+
 void record_append(GByteArray *parcel, const struct shmbus_message *message)
 {
 	uint32_t word = (uint32_t)message->size | message->format << RECORD_FORMAT_SHIFT |

@@ -10,8 +10,11 @@
 #include <stdbool.h>
 
 #define FRAME_HEADER_SIZE 48
-/* A parcel is larger than this only for the sake of its last message or batch. */
-#define PARCEL_TARGET ((size_t)128 * 1024)
+/*
+ * A parcel is larger than this only for the sake of its last message or batch. It just fits one
+ * frame under a broker's default limit, since a broker spends less on few large frames.
+ */
+#define PARCEL_TARGET ((size_t)1000 * 1024)
 #define PARCEL_MAX (SHMBUS_MESSAGE_MAX + PARCEL_TARGET)
 /* A bridge sends a frame on each of its subjects at least this often. In microseconds. */
 #define HEARTBEAT_INTERVAL G_TIME_SPAN_SECOND
@@ -35,6 +38,11 @@ enum frame_verdict { FRAME_SOUND, FRAME_FOREIGN, FRAME_OTHER_VERSION, FRAME_MALF
 void frame_write_header(const struct frame *frame, void *place);
 
 enum frame_verdict frame_read(const void *data, size_t size, struct frame *frame);
+
+/* Empty, with exactly that much room. GLib would round it up to a power of two. */
+GByteArray *bytes_with_room(size_t room);
+
+#define RECORD_HEADER_SIZE sizeof(uint32_t)
 
 struct record {
 	struct shmbus_payload payload;

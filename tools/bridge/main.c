@@ -3,7 +3,22 @@
 #include "election.h"
 #include "stop.h"
 
+#include <malloc.h>
+
+#define MIB (1024 * 1024)
+
 const char *argp_program_version = "shmbus " SHMBUS_VERSION;
+
+/*
+ * By default a freed parcel's pages go back to the kernel, and faulting them in again costs as much
+ * as the rest of the relaying. With one arena, what is kept does not grow with the threads.
+ */
+static void keep_freed_memory(void)
+{
+	mallopt(M_ARENA_MAX, 1);
+	mallopt(M_MMAP_THRESHOLD, 32 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 64 * MIB);
+}
 
 static void run(const struct bridge_options *options)
 {
@@ -35,6 +50,7 @@ int main(int argc, char **argv)
 	bus_label = "busctl bridge";
 	bridge_options_parse(argc, argv, &options);
 	bridge_options_hide_credentials(&options, argv);
+	keep_freed_memory();
 	stop_begin();
 	run(&options);
 	bridge_options_clear(&options);

@@ -87,7 +87,7 @@ static struct shmbus_payload join(struct origins *origins, struct origin *origin
 	if (frame->slice.size == frame->parcel_size)
 		return frame->slice;
 	if (!frame->offset)
-		origin->partial = g_byte_array_sized_new(frame->parcel_size);
+		origin->partial = bytes_with_room(frame->parcel_size);
 	if (!origin->partial || origin->partial->len != frame->offset)
 		return (struct shmbus_payload){ 0 };
 	g_byte_array_append(origin->partial, frame->slice.data, (guint)frame->slice.size);

@@ -3,8 +3,6 @@
 #include "frame.h"
 
 #define CAPACITY ((size_t)64 * 1024 * 1024)
-/* While the broker flows, more than this would add only delay, and push data out of the caches. */
-#define FLOWING_CAPACITY ((size_t)2 * 1024 * 1024)
 /* What a parcel costs besides its bytes. */
 #define PARCEL_OVERHEAD 256
 /* A broker that has taken no parcel for this long counts as out. */
@@ -28,12 +26,13 @@ struct outbox {
 	bool is_nudged;
 };
 
-struct parcel *parcel_new(struct stream *stream)
+struct parcel *parcel_new(struct stream *stream, size_t room)
 {
 	struct parcel *parcel = g_new0(struct parcel, 1);
 
 	parcel->stream = stream;
-	parcel->bytes = g_byte_array_set_size(g_byte_array_new(), FRAME_HEADER_SIZE);
+	parcel->bytes =
+		g_byte_array_set_size(bytes_with_room(FRAME_HEADER_SIZE + room), FRAME_HEADER_SIZE);
 	return parcel;
 }
 
@@ -106,11 +105,15 @@ static struct parcel *remove_oldest(struct outbox *outbox)
 
 static void make_room(struct outbox *outbox, size_t cost)
 {
-	while (outbox->cost > FLOWING_CAPACITY && g_get_monotonic_time() < outbox->taken_at + STALL)
-		g_cond_wait_until(&outbox->has_room, &outbox->mutex, outbox->taken_at + STALL);
 	while (outbox->cost + cost > CAPACITY) {
-		struct parcel *oldest = remove_oldest(outbox);
+		gint64 stalled_at = outbox->taken_at + STALL;
+		struct parcel *oldest;
 
+		if (g_get_monotonic_time() < stalled_at) {
+			g_cond_wait_until(&outbox->has_room, &outbox->mutex, stalled_at);
+			continue;
+		}
+		oldest = remove_oldest(outbox);
 		outbox->dropped += parcel_size(oldest) ? oldest->count : 0;
 		parcel_free(oldest);
 	}
@@ -172,8 +175,7 @@ struct parcel *outbox_take(struct outbox *outbox)
 	if (outbox->parcels.length) {
 		parcel = remove_oldest(outbox);
 		outbox->taken_at = g_get_monotonic_time();
-		if (outbox->cost <= FLOWING_CAPACITY / 2)
-			g_cond_broadcast(&outbox->has_room);
+		g_cond_broadcast(&outbox->has_room);
 	}
 	g_mutex_unlock(&outbox->mutex);
 	return parcel;

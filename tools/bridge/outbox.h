@@ -31,7 +31,8 @@ struct parcel {
 	gint64 put_at;
 };
 
-struct parcel *parcel_new(struct stream *stream);
+/* It can grow beyond `room` bytes of records. */
+struct parcel *parcel_new(struct stream *stream, size_t room);
 void parcel_free(struct parcel *parcel);
 
 /* Of its records. */
