@@ -9,7 +9,7 @@
 
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
-#define DURATION_NS 500000000
+#define DURATION_NS 1000000000
 /* So that a run of the largest messages is more than the time for the first to cross. */
 #define MESSAGES_MIN 32
 #define PATIENCE_MS 20000
@@ -202,12 +202,14 @@ static char *start_daemon(struct daemon *daemon, const char *const *arguments, c
 	return g_strchomp(found + strlen(words));
 }
 
-static void start_broker(struct daemon *broker)
+static void start_broker(struct daemon *broker, size_t size)
 {
 	const char *path = scratch_path("broker.conf");
 
-	/* So that the client alone can send the largest messages too. */
-	require(g_file_set_contents(path, "max_payload: 16MB, max_pending: 256MB", -1, NULL),
+	/* The default limits, unless the client alone could not send such messages then. */
+	require(g_file_set_contents(
+			path, size > MIB ? "max_payload: 16MB, max_pending: 256MB" : "port: -1", -1,
+			NULL),
 		"cannot configure the broker");
 	url = g_strdup(start_daemon(
 		broker,
@@ -225,10 +227,34 @@ static void start_bridge(struct daemon *bridge, const char *bus)
 		     "bridging");
 }
 
+/* Each side gets a new broker, whose speed depends on the heap that earlier traffic has left. */
+static struct figure measure_anew(const struct ends *ends, size_t size)
+{
+	struct daemon daemons[3];
+	struct figure rate;
+	size_t count = 0;
+
+	start_broker(&daemons[count++], size);
+	if (ends == &bridged) {
+		start_bridge(&daemons[count++], "here");
+		start_bridge(&daemons[count++], "there");
+	}
+	rate = measure(ends, size);
+	while (count--) {
+		dismiss(daemons[count].pid);
+		fclose(daemons[count].log);
+	}
+	/* On a bus that has had a bridge, the next begins with a gap. */
+	unlink(scratch_path("here"));
+	unlink(scratch_path("there"));
+	g_free(url);
+	return rate;
+}
+
 static void compare(const struct benchmark *benchmark, struct result *result)
 {
-	result->own = measure(&bridged, benchmark->size);
-	result->baseline = measure(&direct, benchmark->size);
+	result->own = measure_anew(&bridged, benchmark->size);
+	result->baseline = measure_anew(&direct, benchmark->size);
 	result->baseline_name = "NATS client";
 }
 
@@ -247,19 +273,11 @@ static const struct benchmark rates[] = {
 int main(int argc, char **argv)
 {
 	struct report report = { .text = stdout, .prefixes = argv + 1, .rounds = ROUNDS };
-	struct daemon daemons[3];
 
 	(void)argc;
 	harness_begin(NULL);
-	start_broker(&daemons[0]);
-	start_bridge(&daemons[1], "here");
-	start_bridge(&daemons[2], "there");
 	report_run(&report, rates);
 	require(report.rows, "no case's name starts with that");
-	for (size_t i = COUNT_OF(daemons); i--;) {
-		dismiss(daemons[i].pid);
-		fclose(daemons[i].log);
-	}
 	harness_end();
 	return report.misses != 0;
 }

@@ -55,11 +55,9 @@ TEST(access, a_password_in_the_url_shows_nowhere)
 TEST(access, no_error_repeats_a_password)
 {
 	start_broker("authorization { user: ada, password: other }");
-	expect_output("for arguments in '--nats nats://ada:" SECRET "@127.0.0.1:'$PORT "
-		      "'--nast=nats://ada:" SECRET "@h' '--nats http://ada:" SECRET "@h' "
-		      "'--nats nats://ada:" SECRET "' '--nats nats://ada:" SECRET "%@h' "
-		      "'--nats nats://a:" SECRET "@h,nats://a:" SECRET "@i' "
-		      "'--nats h nats://ada:" SECRET "@i'; do "
+	expect_output("h=127.0.0.1:$PORT; u=nats://ada:" SECRET "; for arguments in "
+		      "\"--nats $u@$h\" \"--nast=$u@$h\" \"--nats x$u@$h\" \"--nats $u\" "
+		      "\"--nats $u%@$h\" \"--nats $u@$h,$u@$h\" \"--nats $h $u@$h\"; do "
 		      "busctl bridge $arguments news 2>>errors; echo -n \"$? \"; done; "
 		      "! grep " SECRET " errors",
 		      "77 64 64 64 64 64 64 ");
@@ -93,6 +91,14 @@ TEST(access, an_nkey)
 	start_broker("authorization { users: [ { nkey: " NKEY " } ] }");
 	expect_output("echo " NKEY_SEED " >seed", "");
 	cross_with("--nkey " NKEY " --nkey-seed seed news");
+}
+
+TEST(access, a_creds_file)
+{
+	expect_output("cp " SOURCE_DIR "/tests/bridge/{operator.conf,user.creds} .", "");
+	start_broker("include operator.conf");
+	expect_run("busctl bridge --nats $URL news", 77, "", "Authorization Violation");
+	cross_with("--creds user.creds news");
 }
 
 TEST(access, even_a_standby_fails_at_once_with_wrong_credentials)
@@ -190,12 +196,13 @@ TEST(access, bus_options_reach_the_bridge)
 
 TEST(access, busctl_needs_neither_the_client_nor_the_bridge)
 {
+	start_broker("");
 	expect_run("ldd " BUILD_DIR "/busctl " BUILD_DIR "/libshmbus.so | grep -c libnats", 1,
 		   "0\n", "");
 	/* Not in the sandbox, where programs may be forbidden. */
 	expect_run("alone=$(mktemp -d " BUILD_DIR "/alone.XXXXXX) && trap 'rm -r $alone' EXIT && "
 		   "cp " BUILD_DIR
 		   "/busctl $alone && $alone/busctl bridge --help | grep -c etcd && "
-		   "$alone/busctl bridge --nats 127.0.0.1:1 news",
+		   "$alone/busctl bridge --nats $URL news",
 		   69, "1\n", "libnats-dev");
 }

@@ -128,6 +128,18 @@ TEST(loss, a_frozen_broker_does_not_keep_a_bridge_from_ending)
 	await_contents("a.err", "has not taken the last messages");
 }
 
+TEST(loss, a_bridge_that_ends_during_an_outage_says_what_it_drops)
+{
+	struct child *broker = start_broker(""), *bridge = start_bridge("a", "news");
+
+	kill_child(broker);
+	await_contents("a.err", "trying again");
+	expect_output("seq 3 | busctl --bus a post news --lines", "");
+	must_succeed(kill(bridge->pid, SIGTERM));
+	must(await_exit(bridge) == 0);
+	await_contents("a.err", "dropped 3 messages");
+}
+
 TEST(loss, a_slow_listener_gets_a_gap_and_memory_is_bounded)
 {
 	struct shmbus_channel *sender = open_sender("a", "news"), *b = open_listener("b", "news");

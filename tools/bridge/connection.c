@@ -3,8 +3,6 @@
 #include "courier.h"
 #include "frame.h"
 
-/* Whatever the broker allows, so that a frame can be written within the deadline. */
-#define FRAME_MAX (1024 * 1024)
 /* What the client keeps of each subject while a listener here is slow. */
 #define PENDING_BYTES_MAX (64 * 1024 * 1024)
 #define PENDING_FRAMES_MAX 65536
@@ -38,7 +36,7 @@ static void free_route(void *argument)
 
 struct connection *connection_new(natsConnection *nats, struct outbox *outbox)
 {
-	int64_t frame_max = MIN(natsConnection_GetMaxPayload(nats), FRAME_MAX);
+	int64_t frame_max = natsConnection_GetMaxPayload(nats);
 	struct connection *connection = g_new(struct connection, 1);
 
 	*connection = (struct connection){ nats, outbox,
@@ -134,8 +132,8 @@ natsStatus connection_confirm(struct connection *connection)
 	g_hash_table_iter_init(&each, connection->routes);
 	while (status == NATS_OK && g_hash_table_iter_next(&each, NULL, (void **)&route))
 		if (!route->courier)
-			route->courier =
-				courier_start(route->relay, route->subscription, route->resumes);
+			route->courier = courier_start(route->relay, route->subscription,
+						       connection->outbox, route->resumes);
 	return status;
 }
 
@@ -145,7 +143,8 @@ natsStatus connection_await(struct connection *connection)
 
 	if (status != NATS_OK)
 		return status;
-	outbox_await(connection->outbox, connection->next_heartbeat);
+	if (outbox_await(connection->outbox, connection->next_heartbeat))
+		connection->next_heartbeat = 0;
 	return check(connection);
 }
 
@@ -162,6 +161,7 @@ static natsStatus send_slices(struct connection *connection, const struct route 
 		status = publish(connection, route->relay, parcel->start, frame,
 				 parcel->bytes->data + frame.offset);
 		frame.offset += (uint32_t)frame.slice.size;
+		outbox_note_flow(connection->outbox);
 		if (status == NATS_OK)
 			status = send_due_heartbeats(connection, route);
 	}

@@ -20,7 +20,10 @@ natsStatus connection_add(struct connection *connection, const struct relay *rel
 /* Have the broker confirm all that was sent, and start delivering on the new subscriptions. */
 natsStatus connection_confirm(struct connection *connection);
 
-/* Send the heartbeats that are due, wait for the next or for the outbox, and check for failure. */
+/*
+ * Send the heartbeats that are due, wait for the next or for the outbox, and check for failure. A
+ * nudge of the outbox makes them due.
+ */
 natsStatus connection_await(struct connection *connection);
 
 /* Takes the parcel, whose stream has been added. */

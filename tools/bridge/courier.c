@@ -11,19 +11,33 @@
 #define FRAME_WAIT_MS 500
 /* How often a wait for a slow listener looks whether it is to stop. */
 #define POST_WAIT (100 * NS_PER_MILLISECOND)
+/* How often each may be reported. */
+#define LOSS_INTERVAL G_TIME_SPAN_SECOND
 #define REFUSAL_INTERVAL (10 * G_TIME_SPAN_SECOND)
 
 struct courier {
 	const struct relay *relay;
 	natsSubscription *subscription;
+	struct outbox *outbox;
 	struct origins *origins;
 	bool owes_gap;
 	int64_t dropped;
 	uint64_t refusals;
 	gint64 next_refusal_report;
+	gint64 next_loss_report;
 	atomic_bool is_stopping;
 	GThread *thread;
 };
+
+static bool is_time_to_report(gint64 *next, GTimeSpan interval)
+{
+	gint64 now = g_get_monotonic_time();
+
+	if (now < *next)
+		return false;
+	*next = now + interval;
+	return true;
+}
 
 static bool keeps_waiting(const struct courier *courier, int rc)
 {
@@ -52,8 +66,9 @@ static int post_gap(struct courier *courier, uint64_t lost)
 
 static int post_loss(struct courier *courier, uint64_t lost, const char *cause)
 {
-	complain(EX_OK, "a gap of %" PRIu64 " or more on \"%s\": %s", lost, courier->relay->channel,
-		 cause);
+	if (is_time_to_report(&courier->next_loss_report, LOSS_INTERVAL))
+		complain(EX_OK, "a gap of %" PRIu64 " or more on \"%s\": %s", lost,
+			 courier->relay->channel, cause);
 	return post_gap(courier, lost);
 }
 
@@ -101,14 +116,10 @@ static int post_parcel(struct courier *courier, struct shmbus_payload parcel)
 
 static void refuse(struct courier *courier, const char *fault)
 {
-	gint64 now = g_get_monotonic_time();
-
 	courier->refusals++;
-	if (now < courier->next_refusal_report)
-		return;
-	courier->next_refusal_report = now + REFUSAL_INTERVAL;
-	complain(EX_OK, "refused a frame on %s: %s (%" PRIu64 " so far)", courier->relay->subject,
-		 fault, courier->refusals);
+	if (is_time_to_report(&courier->next_refusal_report, REFUSAL_INTERVAL))
+		complain(EX_OK, "refused a frame on %s: %s (%" PRIu64 " so far)",
+			 courier->relay->subject, fault, courier->refusals);
 }
 
 static struct arrival examine(struct courier *courier, const natsMsg *message)
@@ -136,6 +147,9 @@ static int deliver(struct courier *courier, const natsMsg *message)
 	struct arrival arrival = examine(courier, message);
 	int rc = 0;
 
+	/* A heartbeat in reply, since a bus that has never heard this one would not miss it. */
+	if (arrival.is_from_newcomer)
+		outbox_nudge(courier->outbox);
 	if (arrival.fault)
 		refuse(courier, arrival.fault);
 	if (arrival.lost)
@@ -151,11 +165,13 @@ static int deliver(struct courier *courier, const natsMsg *message)
 static int check_unseen_losses(struct courier *courier, GTimeSpan waited)
 {
 	int64_t dropped;
+	int pending;
 
 	if (origins_wait(courier->origins, waited))
 		return post_loss(courier, 1, "the bridge of another bus has fallen silent");
-	if (natsSubscription_GetDropped(courier->subscription, &dropped) != NATS_OK ||
-	    dropped == courier->dropped)
+	if (natsSubscription_GetStats(courier->subscription, &pending, NULL, NULL, NULL, NULL,
+				      &dropped) != NATS_OK ||
+	    pending || dropped == courier->dropped)
 		return 0;
 	courier->dropped = dropped;
 	return post_loss(courier, 1, "frames came faster than the listeners here read");
@@ -187,13 +203,14 @@ static void *carry(void *argument)
 }
 
 struct courier *courier_start(const struct relay *relay, natsSubscription *subscription,
-			      bool resumes)
+			      struct outbox *outbox, bool resumes)
 {
 	struct courier *courier = g_new0(struct courier, 1);
 	gint64 now = g_get_monotonic_time();
 
 	courier->relay = relay;
 	courier->subscription = subscription;
+	courier->outbox = outbox;
 	courier->origins = origins_new();
 	if (resumes)
 		courier->owes_gap = try_gap(courier, 1, 0) < 0;

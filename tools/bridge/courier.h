@@ -5,6 +5,7 @@
 #ifndef BRIDGE_COURIER_H
 #define BRIDGE_COURIER_H
 
+#include "outbox.h"
 #include "relay.h"
 
 #include <nats/nats.h>
@@ -16,7 +17,7 @@ struct courier;
  * gap, which is posted before this returns unless the channel is full.
  */
 struct courier *courier_start(const struct relay *relay, natsSubscription *subscription,
-			      bool resumes);
+			      struct outbox *outbox, bool resumes);
 
 /* Close the connection first. */
 void courier_stop(struct courier *courier);

@@ -69,16 +69,14 @@ static struct lane *lane_at(struct link *link, guint index)
 static natsStatus join_new_lanes(struct link *link, struct connection *connection, guint *joined)
 {
 	natsStatus status = NATS_OK;
-	guint before = *joined;
 	struct lane *lane;
 
 	for (; status == NATS_OK && (lane = lane_at(link, *joined)); ++*joined) {
 		status = connection_add(connection, lane->relay, lane->stream, lane->resumes);
 		lane->resumes = true;
 	}
-	if (status != NATS_OK || *joined == before)
-		return status;
-	status = connection_confirm(connection);
+	if (status == NATS_OK)
+		status = connection_confirm(connection);
 	if (status != NATS_OK)
 		return status;
 	if (link->last_trouble)
@@ -97,24 +95,34 @@ static void report_drops(struct link *link)
 			 dropped);
 }
 
+/* False if a lane has yet to be joined. The next parcel might be its first. */
+static bool take_parcel(struct link *link, guint joined, struct parcel **parcel)
+{
+	bool has_all;
+
+	g_mutex_lock(&link->mutex);
+	has_all = joined == link->lanes->len;
+	*parcel = has_all ? outbox_take(link->outbox) : NULL;
+	g_mutex_unlock(&link->mutex);
+	return has_all;
+}
+
 /* NATS_OK once the link is closing and all is sent. */
 static natsStatus pump(struct link *link, struct connection *connection)
 {
+	natsStatus status = NATS_OK;
 	guint joined = 0;
-	natsStatus status = join_new_lanes(link, connection, &joined);
 
 	while (status == NATS_OK) {
 		bool is_closing = link->is_closing;
-		struct parcel *parcel = outbox_take(link->outbox);
+		struct parcel *parcel;
 
-		/* After taking it, since the parcel may be the first of a new lane. */
-		status = join_new_lanes(link, connection, &joined);
 		report_drops(link);
-		if (parcel && status == NATS_OK)
-			status = connection_send(connection, parcel);
+		if (!take_parcel(link, joined, &parcel))
+			status = join_new_lanes(link, connection, &joined);
 		else if (parcel)
-			parcel_free(parcel);
-		else if (is_closing && status == NATS_OK)
+			status = connection_send(connection, parcel);
+		else if (is_closing)
 			return connection_confirm(connection);
 		if (status == NATS_OK && !is_closing)
 			status = connection_await(connection);
@@ -205,6 +213,8 @@ void link_close(struct link *link)
 	outbox_nudge(link->outbox);
 	if (link->thread)
 		g_thread_join(link->thread);
+	outbox_drop_all(link->outbox);
+	report_drops(link);
 	natsOptions_Destroy(link->options);
 	/* After this, on_close() can no longer be called. */
 	nats_CloseAndWait(0);

@@ -100,7 +100,7 @@ static struct shmbus_payload join(struct origins *origins, struct origin *origin
 struct arrival origins_accept(struct origins *origins, const struct frame *frame)
 {
 	struct origin *origin = g_hash_table_lookup(origins->by_id, &frame->origin);
-	struct arrival arrival = { 0 };
+	struct arrival arrival = { .is_from_newcomer = !origin };
 	uint64_t count;
 
 	g_clear_pointer(&origins->joined, g_byte_array_unref);

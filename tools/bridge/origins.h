@@ -14,6 +14,8 @@ struct arrival {
 	uint64_t lost;
 	/* Whole records, valid as long as the frame and until the next call. It may be empty. */
 	struct shmbus_payload parcel;
+	/* It is the first from its bus. */
+	bool is_from_newcomer;
 	/* Why the frame is refused, or NULL. */
 	const char *fault;
 };

@@ -5,7 +5,7 @@
 #define CAPACITY ((size_t)64 * 1024 * 1024)
 /* What a parcel costs besides its bytes. */
 #define PARCEL_OVERHEAD 256
-/* A broker that has taken no parcel for this long counts as out. */
+/* A broker that has taken no frame for this long counts as out. */
 #define STALL (250 * G_TIME_SPAN_MILLISECOND)
 
 struct stream {
@@ -21,7 +21,7 @@ struct outbox {
 	GQueue parcels;
 	GPtrArray *streams;
 	size_t cost;
-	gint64 taken_at;
+	gint64 flowed_at;
 	uint64_t dropped;
 	bool is_nudged;
 };
@@ -103,19 +103,23 @@ static struct parcel *remove_oldest(struct outbox *outbox)
 	return parcel;
 }
 
+static void drop_oldest(struct outbox *outbox)
+{
+	struct parcel *oldest = remove_oldest(outbox);
+
+	outbox->dropped += parcel_size(oldest) ? oldest->count : 0;
+	parcel_free(oldest);
+}
+
 static void make_room(struct outbox *outbox, size_t cost)
 {
 	while (outbox->cost + cost > CAPACITY) {
-		gint64 stalled_at = outbox->taken_at + STALL;
-		struct parcel *oldest;
+		gint64 stalled_at = outbox->flowed_at + STALL;
 
-		if (g_get_monotonic_time() < stalled_at) {
+		if (g_get_monotonic_time() < stalled_at)
 			g_cond_wait_until(&outbox->has_room, &outbox->mutex, stalled_at);
-			continue;
-		}
-		oldest = remove_oldest(outbox);
-		outbox->dropped += parcel_size(oldest) ? oldest->count : 0;
-		parcel_free(oldest);
+		else
+			drop_oldest(outbox);
 	}
 }
 
@@ -149,14 +153,18 @@ void outbox_put(struct outbox *outbox, struct parcel *parcel)
 	g_mutex_unlock(&outbox->mutex);
 }
 
-void outbox_await(struct outbox *outbox, gint64 deadline)
+bool outbox_await(struct outbox *outbox, gint64 deadline)
 {
+	bool was_nudged;
+
 	g_mutex_lock(&outbox->mutex);
 	while (!outbox->parcels.length && !outbox->is_nudged &&
 	       g_cond_wait_until(&outbox->has_news, &outbox->mutex, deadline))
 		;
+	was_nudged = outbox->is_nudged;
 	outbox->is_nudged = false;
 	g_mutex_unlock(&outbox->mutex);
+	return was_nudged;
 }
 
 void outbox_nudge(struct outbox *outbox)
@@ -174,11 +182,26 @@ struct parcel *outbox_take(struct outbox *outbox)
 	g_mutex_lock(&outbox->mutex);
 	if (outbox->parcels.length) {
 		parcel = remove_oldest(outbox);
-		outbox->taken_at = g_get_monotonic_time();
+		outbox->flowed_at = g_get_monotonic_time();
 		g_cond_broadcast(&outbox->has_room);
 	}
 	g_mutex_unlock(&outbox->mutex);
 	return parcel;
+}
+
+void outbox_note_flow(struct outbox *outbox)
+{
+	g_mutex_lock(&outbox->mutex);
+	outbox->flowed_at = g_get_monotonic_time();
+	g_mutex_unlock(&outbox->mutex);
+}
+
+void outbox_drop_all(struct outbox *outbox)
+{
+	g_mutex_lock(&outbox->mutex);
+	while (outbox->parcels.length)
+		drop_oldest(outbox);
+	g_mutex_unlock(&outbox->mutex);
 }
 
 uint64_t outbox_count_dropped(struct outbox *outbox)

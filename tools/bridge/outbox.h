@@ -46,17 +46,22 @@ struct stream *outbox_add_stream(struct outbox *outbox, uint64_t position);
 struct progress outbox_progress(struct outbox *outbox, const struct stream *stream);
 
 /*
- * Takes the parcel. If the queue is full, this waits only while the broker is taking parcels, and
+ * Takes the parcel. If the queue is full, this waits only while the broker is taking frames, and
  * otherwise drops the oldest.
  */
 void outbox_put(struct outbox *outbox, struct parcel *parcel);
 
-/* Wait for a parcel, a nudge or the monotonic time `deadline`. */
-void outbox_await(struct outbox *outbox, gint64 deadline);
+/* Wait for a parcel, a nudge or the monotonic time `deadline`. True after a nudge. */
+bool outbox_await(struct outbox *outbox, gint64 deadline);
 void outbox_nudge(struct outbox *outbox);
 
 /* NULL if there is none. */
 struct parcel *outbox_take(struct outbox *outbox);
+
+/* The broker has just taken a frame. */
+void outbox_note_flow(struct outbox *outbox);
+
+void outbox_drop_all(struct outbox *outbox);
 
 /* How many messages it has dropped since the last call. */
 uint64_t outbox_count_dropped(struct outbox *outbox);

@@ -19,7 +19,7 @@ enum {
 /* The credentials reach to the last @, so that none is taken for a host, which is printed. */
 #define URL_PATTERN                                                                                \
 	"^(?:(?<scheme>nats|tls)://)?(?:(?<credentials>(?:(?!://).)+)@)?"                          \
-	"(?<host>[\\w.-]+|\\[[0-9a-f:.]+\\])(?::(?<port>\\d+))?/?$"
+	"(?<host>[\\w.-]+|\\[[[:xdigit:]:.]+\\])(?::(?<port>\\d+))?/?$"
 #define PREFIX_PATTERN "^[A-Za-z0-9_-]{1,64}(\\.[A-Za-z0-9_-]{1,64}){0,7}$"
 #define DEFAULT_PORT "4222"
 
