@@ -1,5 +1,7 @@
 """The subjects that use shmbus.Bus."""
 
+import os
+
 import shmbus
 from harness import peer
 
@@ -15,6 +17,18 @@ def holding(lock):
 def lock():
     with shmbus.Bus() as bus:
         yield holding(bus.lock("lock"))
+
+
+def contended_lock():
+    def run(count):
+        lock = bus.lock("lock")
+        for _ in range(count):
+            with lock:
+                # So that the two alternate even on one core.
+                os.sched_yield()
+
+    with shmbus.Bus() as bus, peer(lambda: run(10**12)):
+        yield run
 
 
 def new_lock():

@@ -40,6 +40,7 @@ def asyncio_lock_case(name, tasks):
 CASES = [
     Case("Lock and unlock", blocking.lock, "filelock", baselines.file_lock, target=10),
     Case("Lock and unlock, new object", blocking.new_lock, "filelock", baselines.new_file_lock),
+    Case("Lock to a rival and back", blocking.contended_lock),
     stream_case("Stream of 64 B", 64),
     stream_case("Stream of 1 MiB", 1 << 20),
     Case("Message and answer", blocking.round_trip, "multiprocessing.Pipe",

@@ -4,9 +4,13 @@
 #include "types.h"
 #include "wait.h"
 
+/* How many acquisitions after a refusal go straight to waiting. */
+#define SKIPS_AFTER_REFUSAL 64
+
 struct lock {
 	struct handle handle;
 	int64_t timeout;
+	unsigned skips;
 	/* It holds or has asked, and owns a reference to itself, or garbage collection would
 	 * release a lock that the program believes it has. */
 	bool is_engaged;
@@ -87,6 +91,24 @@ static int try_acquire(struct handle *handle, void *grant, int64_t timeout)
 	return shmbus_lock_acquire(handle->opened, handle->flags, timeout, grant);
 }
 
+/*
+ * Before a wait, try without giving the GIL up. A refusal costs as much as a handover, since its
+ * text comes from /proc, so this is left out while the lock is in demand.
+ */
+static int try_before_waiting(struct lock *lock, struct shmbus_grant *grant)
+{
+	int rc;
+
+	if (lock->skips) {
+		lock->skips--;
+		return -EAGAIN;
+	}
+	rc = try_acquire(&lock->handle, grant, 0);
+	if (rc == -EAGAIN)
+		lock->skips = SKIPS_AFTER_REFUSAL;
+	return rc;
+}
+
 /* End the turn in which it tried to acquire. */
 static PyObject *conclude(struct lock *lock, int rc, const struct shmbus_grant *grant)
 {
@@ -109,7 +131,7 @@ PyObject *lock_acquire(PyObject *self, PyObject *arguments)
 	if (!PyArg_ParseTuple(arguments, "|O&", to_timeout, &timeout) ||
 	    !turn_begin(&lock->handle, timeout))
 		return NULL;
-	rc = try_acquire(&lock->handle, &grant, 0);
+	rc = timeout ? try_before_waiting(lock, &grant) : try_acquire(&lock->handle, &grant, 0);
 	if (rc == -ECANCELED || (rc == -EAGAIN && timeout)) {
 		do
 			rc = wait_in_place(&lock->handle, try_acquire, &grant, timeout);
@@ -118,7 +140,7 @@ PyObject *lock_acquire(PyObject *self, PyObject *arguments)
 	return conclude(lock, rc, &grant);
 }
 
-static PyObject *acquire_if_free(PyObject *self, PyObject *unused)
+static PyObject *acquire_quickly(PyObject *self, PyObject *unused)
 {
 	struct lock *lock = (struct lock *)self;
 	struct shmbus_grant grant;
@@ -126,7 +148,7 @@ static PyObject *acquire_if_free(PyObject *self, PyObject *unused)
 
 	if (!turn_begin(&lock->handle, 0))
 		return NULL;
-	rc = try_acquire(&lock->handle, &grant, 0);
+	rc = try_before_waiting(lock, &grant);
 	return rc == -EAGAIN ? turn_return(&lock->handle, none()) : conclude(lock, rc, &grant);
 }
 
@@ -216,7 +238,7 @@ static PyObject *announce(PyObject *self, PyObject *value)
 
 static PyMethodDef methods[] = {
 	{ "acquire", lock_acquire, METH_VARARGS, NULL },
-	{ "acquire_if_free", acquire_if_free, METH_NOARGS, NULL },
+	{ "acquire_quickly", acquire_quickly, METH_NOARGS, NULL },
 	{ "request", request, METH_VARARGS, NULL },
 	{ "release", lock_release, METH_VARARGS, NULL },
 	{ "await_end", await_end, METH_O, NULL },

@@ -46,7 +46,7 @@ class Lock:
         if task in self._holds:
             raise Error(errno.EDEADLK, "this task holds the lock already")
         handle = self._spares.pop() if self._spares else _native.LockHandle(*self._options)
-        grant = handle.acquire_if_free() or await request(
+        grant = handle.acquire_quickly() or await request(
             self._pump, handle, new_context(), self._timeout)
         self._holds[task] = handle
         return grant
