@@ -1,6 +1,7 @@
 /* Whatever goes missing, a gap stands in its place. */
 #include "network.h"
 
+#include <netinet/in.h>
 #include <stdatomic.h>
 
 /* Well above what a bridge keeps in either direction, together with the sockets and the channel. */
@@ -88,6 +89,37 @@ TEST(loss, a_bridge_waits_for_a_broker_that_starts_later)
 	await_bridging("b", 1);
 	post_text(a, "hello");
 	expect_text(b, "hello");
+}
+
+static void die_during_a_login(void *argument)
+{
+	static const char greeting[] = "INFO {\"proto\":1,\"max_payload\":1024}\r\n";
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_port = htons((uint16_t)strtol(argument, NULL, 10)),
+				       .sin_addr = { htonl(INADDR_LOOPBACK) } };
+	int door = socket(AF_INET, SOCK_STREAM, 0), client;
+	char login[KIB];
+
+	must_succeed(setsockopt(door, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int)));
+	must(bind(door, (struct sockaddr *)&address, sizeof(address)) == 0 && listen(door, 1) == 0);
+	say(0);
+	client = accept(door, NULL, NULL);
+	close(door);
+	must(write(client, greeting, strlen(greeting)) > 0 &&
+	     read(client, login, sizeof(login)) > 0);
+}
+
+TEST(loss, a_broker_that_dies_during_the_first_login_has_not_refused_it)
+{
+	struct child *dying;
+
+	kill_child(start_broker(""));
+	dying = spawn(die_during_a_login, getenv("PORT"));
+	hear(dying);
+	start_standby("a", "news");
+	must(await_exit(dying) == 0);
+	start_broker("");
+	await_bridging("a", 1);
 }
 
 TEST(loss, a_dead_broker_blocks_no_sender_and_memory_is_bounded)

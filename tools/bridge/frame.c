@@ -64,6 +64,7 @@ enum frame_verdict frame_read(const void *data, size_t size, struct frame *frame
 
 GByteArray *bytes_with_room(size_t room)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the array takes it. */
 	return g_byte_array_set_size(g_byte_array_new_take(g_malloc(room), room), 0);
 }
 

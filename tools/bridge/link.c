@@ -137,7 +137,8 @@ static int use_one_connection(struct link *link)
 	struct connection *connection;
 	int status;
 
-	/* Never final here: a broker that dies in the middle of a login looks like a refusal. */
+	/* Never final here, since the broker may be mended while the queue still has its messages.
+	 */
 	if (failure != NATS_OK)
 		return report(link, NULL, failure, EX_OK);
 	connection = connection_new(nats, link->outbox);
@@ -160,10 +161,18 @@ static void *keep_connected(void *argument)
 	return NULL;
 }
 
+static natsStatus try_login(const struct link *link)
+{
+	natsConnection *nats = NULL;
+	natsStatus failure = natsConnection_Connect(&nats, link->options);
+
+	natsConnection_Destroy(nats);
+	return failure;
+}
+
 int link_open(const struct bridge_options *options, struct link **opened)
 {
 	struct link *link = *opened = g_new0(struct link, 1);
-	natsConnection *trial = NULL;
 	natsStatus failure;
 	int status;
 
@@ -174,8 +183,12 @@ int link_open(const struct bridge_options *options, struct link **opened)
 	status = broker_configure(options, on_close, link->outbox, &link->options);
 	if (status != EX_OK)
 		return status;
-	failure = natsConnection_Connect(&trial, link->options);
-	natsConnection_Destroy(trial);
+	failure = try_login(link);
+	/* A broker that dies in the middle of a login seems to refuse it, but not twice. */
+	if (broker_login_refusal(failure)) {
+		g_usleep(RETRY_INTERVAL);
+		failure = try_login(link);
+	}
 	return failure == NATS_OK ? EX_OK
 				  : report(link, NULL, failure, broker_login_refusal(failure));
 }

@@ -13,7 +13,7 @@
 struct link;
 
 /*
- * Returns an exit status. It tries the broker once, so that even a standby with wrong credentials
+ * Returns an exit status. It tries to log in, so that even a standby with wrong credentials
  * fails now. A broker that cannot be reached is no failure.
  */
 int link_open(const struct bridge_options *options, struct link **link);
