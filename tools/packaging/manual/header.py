@@ -8,7 +8,7 @@ from pathlib import Path
 SCAFFOLDING = re.compile(
     r"^#ifdef __cplusplus\n.*\n#endif\n|^#(ifndef|include|endif|define \w+_H$).*\n", re.MULTILINE
 )
-# A comment at the margin, if there is one, and the lines up to a blank one or the next such comment.
+# A comment at the margin, if any, and the lines up to a blank one or the next such comment.
 BLOCK = re.compile(r"^(?:/\*(?P<comment>(?s:.*?))\*/\n)?(?P<code>(?:(?!/\*).+\n)+)", re.MULTILINE)
 INLINE_BODY = re.compile(r"\n\{\n.*?\n\}$", re.MULTILINE | re.DOTALL)
 PROTOTYPE = re.compile(r"^(?!typedef)([a-z][\w *]*?\b(shmbus_\w+))(\([^;]*;)", re.MULTILINE)
