@@ -129,7 +129,10 @@ int name_find(struct client *self, const struct name_kind *kind, const char *nam
 
 static int take_seat(struct lookup *lookup, struct name_entry *entry, struct seat **seat)
 {
-	return seat_take(lookup->self, &entry->seats, lookup->kind->seat_is_clear, entry, seat);
+	struct seat_list list = { &entry->seats, &entry->seat_hand, lookup->kind->seat_size,
+				  lookup->kind->seat_is_clear, entry };
+
+	return seat_take(lookup->self, &list, seat);
 }
 
 static int join(struct lookup *lookup, struct name_place *place)
@@ -206,9 +209,7 @@ static int claim_draft(struct lookup *lookup)
 static int make(struct lookup *lookup, struct name_place *place)
 {
 	struct name_entry *entry;
-	int rc =
-		pool_claim(&lookup->self->segment, &name_table(lookup->self, lookup->kind)->entries,
-			   &lookup->kind->shape, take_as_draft, lookup);
+	int rc = claim_draft(lookup);
 
 	if (rc < 0)
 		return rc;

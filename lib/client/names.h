@@ -24,7 +24,7 @@
 
 #include <shmbus/bus.h>
 
-#define SHORT_NAME_MAX 88
+#define SHORT_NAME_MAX 80
 
 /* The start of each layer's own kind of entry. */
 struct name_entry {
@@ -38,6 +38,8 @@ struct name_entry {
 	word long_text;
 	word length;
 	char text[SHORT_NAME_MAX];
+	/* With `seats`, a struct seat_list. */
+	word seat_hand;
 };
 ASSERT_SIZE(struct name_entry, 128);
 
@@ -50,6 +52,8 @@ struct name_kind {
 	/* Its name_table comes first in this area. */
 	enum area area;
 	struct pool_shape shape;
+	/* 0 for SEAT_SIZE. */
+	size_t seat_size;
 	/* The hooks may be NULL. Whether a vacant seat has nothing of its last owner's left. */
 	bool (*seat_is_clear)(struct client *self, void *entry, struct seat *seat);
 	/* For an entry that nobody uses: 0 if it may lose its name, or else -EAGAIN. */

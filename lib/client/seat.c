@@ -3,33 +3,79 @@
 #include "os/error.h"
 #include "segment/arena.h"
 
-int seat_take(struct client *self, word *first,
-	      bool (*is_clear)(struct client *, void *entry, struct seat *), void *entry,
-	      struct seat **taken)
+#include <sys/param.h>
+
+/* A list up to this long is searched from its start, and grows only if it is full. */
+#define SHORT_LIST 64
+#define HAND_INDEX_BITS 16
+
+static size_t seat_size(const struct seat_list *list)
 {
-	word *link = first;
+	return list->seat_size ? list->seat_size : SEAT_SIZE;
+}
 
-	for (unsigned passed = 0; passed < SEAT_LIMIT; passed++) {
-		struct seat *seat;
-		uint64_t owner;
-		void *space;
-		int rc = arena_provide(&self->segment, link, SEAT_SIZE, ARENA_BACKED, &space);
+static bool try_take(struct client *self, const struct seat_list *list, struct seat *seat)
+{
+	uint64_t owner = load(&seat->owner);
 
+	if (owner == self->id || !client_is_gone(self, owner) ||
+	    (list->is_clear && !list->is_clear(self, list->entry, seat)) ||
+	    !cas(&seat->owner, owner, self->id))
+		return false;
+	if (load32(&seat->summons) & SUMMONS_ARMED)
+		clear_bits32(&seat->summons, SUMMONS_ARMED);
+	return true;
+}
+
+/*
+ * Search from `seat`, which is number `index`. -EAGAIN at the limit; and, for a search from the
+ * middle, before growing the list past a power of two. So a take passes few seats on average, and
+ * a list stays within twice its peak use.
+ */
+static int search(struct client *self, const struct seat_list *list, void *seat, unsigned index,
+		  struct seat **taken)
+{
+	bool is_partial = index != 0;
+	uint64_t line;
+
+	while (!try_take(self, list, seat)) {
+		word *link = &((struct seat *)seat)->next;
+		int rc;
+
+		if (++index >= SEAT_LIMIT || (is_partial && powerof2(index) && !load(link)))
+			return -EAGAIN;
+		rc = arena_provide(&self->segment, link, seat_size(list), ARENA_BACKED, &seat);
 		if (rc < 0)
 			return rc;
-		seat = space;
-		owner = load(&seat->owner);
-		if (owner != self->id && client_is_gone(self, owner) &&
-		    (!is_clear || is_clear(self, entry, seat)) &&
-		    cas(&seat->owner, owner, self->id)) {
-			if (load32(&seat->summons) & SUMMONS_ARMED)
-				clear_bits32(&seat->summons, SUMMONS_ARMED);
-			*taken = seat;
-			return 0;
-		}
-		link = &seat->next;
 	}
-	return fail(-ENFILE, "the name has reached its limit of %d open handles", SEAT_LIMIT);
+	line = segment_offset(&self->segment, seat) / CACHE_LINE;
+	if (list->hand && (index >= SHORT_LIST || load(list->hand)))
+		store(list->hand, index < SHORT_LIST ? 0 : line << HAND_INDEX_BITS | index);
+	*taken = seat;
+	return 0;
+}
+
+int seat_take(struct client *self, const struct seat_list *list, struct seat **taken)
+{
+	uint64_t hand = list->hand ? load(list->hand) : 0;
+	int rc = -EAGAIN;
+	void *seat;
+
+	if (unlikely(hand)) {
+		seat = segment_at(&self->segment, (hand >> HAND_INDEX_BITS) * CACHE_LINE,
+				  seat_size(list), 1);
+		rc = seat ? search(self, list, seat, hand % (1u << HAND_INDEX_BITS), taken)
+			  : -EUCLEAN;
+	}
+	if (rc != -EAGAIN)
+		return rc;
+	rc = arena_provide(&self->segment, list->first, seat_size(list), ARENA_BACKED, &seat);
+	if (rc == 0)
+		rc = search(self, list, seat, 0, taken);
+	if (rc == -EAGAIN)
+		return fail(-ENFILE, "the name has reached its limit of %d open handles",
+			    SEAT_LIMIT);
+	return rc;
 }
 
 int seat_check_all_vacant(struct client *self, const word *first)

@@ -59,10 +59,21 @@ static inline void *seat_next(struct seat_walk *walk)
 
 #define for_each_seat(seat, walk) while (((seat) = seat_next(&(walk))))
 
-/* Take a vacant seat, or add one. `is_clear`, if not NULL, can veto a vacant one. */
-int seat_take(struct client *self, word *first,
-	      bool (*is_clear)(struct client *, void *entry, struct seat *), void *entry,
-	      struct seat **taken);
+struct seat_list {
+	/* The link to the first seat. */
+	word *first;
+	/* Where the last search of a long list ended: the seat's line, then its index. May be NULL.
+	 */
+	word *hand;
+	/* 0 for SEAT_SIZE. */
+	size_t seat_size;
+	/* If not NULL, it can veto a vacant seat. */
+	bool (*is_clear)(struct client *self, void *entry, struct seat *seat);
+	void *entry;
+};
+
+/* Take a vacant seat, or add one. */
+int seat_take(struct client *self, const struct seat_list *list, struct seat **taken);
 
 static inline void seat_leave(struct seat *seat)
 {

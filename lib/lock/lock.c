@@ -1,7 +1,7 @@
 #include "lock/lock.h"
 
 #include "client/sleep.h"
-#include "lock/queue.h"
+#include "lock/links.h"
 #include "lock/wait.h"
 
 /* lock_read(), with no call when the latest change is this seat's own and has been applied. */
@@ -55,16 +55,19 @@ static OUT_OF_LINE int take_or_queue(struct shmbus_lock *lock, bool exclusive,
 				     struct shmbus_grant *grant, uint64_t *status)
 {
 	struct lock_state now, next;
+	struct lock_seat *ahead;
 
 	do {
 		int rc = take_if_free(lock, exclusive, &now, grant);
 
 		if (rc != -EAGAIN)
 			return rc;
+		ahead = links_prepare(lock->view, now, lock->seat);
 		next = lock_change(lock->view, now, lock->seat, LOCK_WAITING);
 		next.waiters++;
 	} while (!lock_commit(lock->view, now, next));
 	*status = lock_status(next.stamp, LOCK_WAITING);
+	links_joined(lock->view, lock->seat, ahead);
 	return lock_apply(lock->view, next);
 }
 

@@ -1,11 +1,17 @@
 #include "lock/queue.h"
 
+#include "lock/links.h"
 #include "os/error.h"
 
 /* Commit and apply. -EAGAIN if another change came first. */
 static int enact(struct lock_view lock, struct lock_state now, struct lock_state next)
 {
 	return lock_commit(lock, now, next) ? lock_apply(lock, next) : -EAGAIN;
+}
+
+static int fail_too_new(void)
+{
+	return fail_damaged("a lock request is newer than its lock");
 }
 
 static int try_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
@@ -19,7 +25,7 @@ static int try_end(struct lock_view lock, struct lock_seat *seat, uint64_t statu
 	if (load(&seat->status) != status || !lock_is_active(lock, now, status))
 		return -ESTALE;
 	if (status_stamp(status) > now.stamp)
-		return fail_damaged("a lock request is newer than its lock");
+		return fail_too_new();
 	if (status_phase(status) == LOCK_HELD)
 		return enact(lock, now, lock_with_hold_ended(lock, now, seat, how));
 	next = lock_change(lock, now, seat, LOCK_IDLE);
@@ -61,11 +67,14 @@ static int try_grant(struct lock_view lock, struct lock_seat *seat, uint64_t sta
 	int rc = lock_read(lock, &now);
 	uint64_t wish = load(&seat->wish);
 	bool exclusive = wish & WISH_EXCLUSIVE;
+	uint32_t behind = load32(&seat->behind);
 
 	if (rc < 0)
 		return rc;
 	if (load(&seat->status) != status)
 		return -ESTALE;
+	if (status_stamp(status) > now.stamp)
+		return fail_too_new();
 	if (!lock_fits(now, exclusive))
 		return -EBUSY;
 	next = lock_with_grant(lock, now, seat, exclusive);
@@ -75,6 +84,7 @@ static int try_grant(struct lock_view lock, struct lock_seat *seat, uint64_t sta
 	rc = enact(lock, now, next);
 	if (rc < 0)
 		return rc;
+	links_served(lock, status, behind);
 	cas(&seat->wish, wish, wish_now(wish));
 	lock_wake(lock, seat);
 	return 0;
@@ -155,7 +165,7 @@ static void wake_those_blocked_by(struct lock_view lock, const struct lock_seat 
 			lock_wake(lock, seat);
 }
 
-int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
+static int settle_and_wake(struct lock_view lock, const struct lock_seat *seat)
 {
 	int rc = queue_settle(lock);
 
@@ -164,12 +174,33 @@ int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
 	return rc;
 }
 
+/* Of those whom a holder blocks, all are granted here but the one that is first afterwards. */
+int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
+{
+	struct lock_seat *head;
+	uint64_t status;
+
+	while ((head = links_find_head(lock, &status))) {
+		bool exclusive = wants_exclusive(head);
+		int rc = try_grant(lock, head, status);
+
+		if (rc == -EBUSY &&
+		    load32(&head->blocker) == lock_seat_line(lock, seat)) /* wake:B */
+			lock_wake(lock, head);
+		if (rc == -EBUSY || (rc == 0 && (exclusive || !lock_peek(lock).waiters)))
+			return 0;
+		if (rc == -EUCLEAN)
+			return rc;
+	}
+	return settle_and_wake(lock, seat);
+}
+
 int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 	      enum shmbus_previous how)
 {
 	int rc = end_request(lock, seat, status, how);
 
-	return rc < 0 ? rc : queue_pass_on(lock, seat);
+	return rc < 0 ? rc : settle_and_wake(lock, seat);
 }
 
 void queue_wake_all(struct lock_view lock)
@@ -196,8 +227,8 @@ int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
 	for_each_seat(seat, walk) {
 		uint64_t status = load(&seat->status);
 		bool waits = status_phase(status) == LOCK_WAITING;
-		/* Every holder is ahead of every waiter, whatever its stamp. */
-		uint64_t rank = waits ? status : 1;
+		/* Every holder is ahead of every waiter, and the latest is likely to end last. */
+		uint64_t rank = status_stamp(status) + (waits ? LOCK_STAMP_MAX : 0);
 
 		if (!lock_is_active(lock, state, status) || rank <= nearest ||
 		    (waits && status_stamp(status) >= stamp) ||

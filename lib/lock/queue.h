@@ -6,7 +6,8 @@
 
 /*
  * End the requests of the dead and grant every waiter whose turn it is. Anyone may do this at any
- * time; every waiter does whenever it wakes, which covers a process that halted before it could.
+ * time. A waiter does whenever its blocker has ended, which covers a process that halted before it
+ * could.
  */
 int queue_settle(struct lock_view lock);
 
@@ -17,7 +18,7 @@ bool queue_is_abandoned(struct client *self, uint64_t owner, uint64_t status);
 int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 	      enum shmbus_previous how);
 
-/* What follows a commit that ended the request of `seat`. */
+/* What follows a commit that ended the hold of `seat`. */
 int queue_pass_on(struct lock_view lock, const struct lock_seat *seat);
 
 /* Wake every handle, after a theft. */

@@ -18,6 +18,8 @@ int lock_apply(struct lock_view lock, struct lock_state state)
 		return 0;
 	if (state.phase == LOCK_THEFT)
 		raise_to(&lock.entry->stolen_at, state.stamp);
+	if (state.phase == LOCK_WAITING)
+		raise_to(&lock.entry->last_queued, state.stamp);
 	if (status_phase(status) == LOCK_HELD)
 		raise_to(&seat->news, state.stamp << LOCK_PHASE_BITS | state.previous);
 	/* Last, since it tells others that the change has been applied. */

@@ -45,12 +45,17 @@ struct lock_seat {
 	word announcement;
 	/* A time and WISH_ bits. By the owner while IDLE; whoever grants it moves the time on. */
 	word wish;
-	/* By the owner, while WAITING: the seat whose end it must be woken for, in cache lines. */
+	/* By the owner, for its wait: the seat whose end it must be woken for, in cache lines. */
 	word32 blocker;
 	/* With WISH_ORDERED: drawn before each attempt to grant it, from its client's doorbell. */
 	word32 ticket;
+	/* See links.h. By the owner while IDLE, a stamp; and by the next waiter, its seat's line.
+	 */
+	word ahead;
+	word32 behind;
+	word32 spare[13];
 };
-ASSERT_SIZE(struct lock_seat, SEAT_SIZE);
+ASSERT_SIZE(struct lock_seat, 128);
 
 struct lock_entry {
 	struct name_entry name;
@@ -58,7 +63,12 @@ struct lock_entry {
 	struct pair state;
 	/* The stamp of the latest theft. */
 	word stolen_at;
-	word spare[5];
+	/* See links.h. Two stamps, and the lines of two seats. */
+	word last_queued;
+	word served;
+	word32 head;
+	word32 tail;
+	word spare[2];
 };
 ASSERT_SIZE(struct lock_entry, 192);
 

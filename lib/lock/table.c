@@ -76,6 +76,7 @@ const struct name_kind lock_kind = {
 		   .first_shift = 5,
 		   .limit = 1u << 20,
 		   .noun = "lock names" },
+	.seat_size = sizeof(struct lock_seat),
 	.seat_is_clear = seat_is_clear,
 	.retire = retire,
 	.renew = renew,

@@ -2,7 +2,7 @@
 
 #include "client/interruption.h"
 #include "client/sleep.h"
-#include "lock/queue.h"
+#include "lock/links.h"
 #include "os/spin.h"
 
 /* The first waiter spins this long, which is about what a sleep and a wake-up would cost. */
@@ -68,9 +68,15 @@ static int check_progress(struct lock_view lock, uint64_t stamp, const struct bl
 int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
 {
 	uint64_t stamp = lock_peek(lock->view).stamp;
-	int rc = queue_settle(lock->view);
+	int rc;
 
 	*blocker = (struct blocker){ 0 };
+	if (load(&lock->seat->status) != status)
+		return 0;
+	/* The seat named that one before a barrier: the commit of its joining, or the one below. */
+	if (links_find_blocker(lock->view, lock->seat, status, blocker))
+		return 0;
+	rc = queue_settle(lock->view);
 	if (rc == 0)
 		rc = queue_find_blocker(lock->view, status_stamp(status),
 					wants_exclusive(lock->seat), blocker);

@@ -104,7 +104,8 @@ static int make_roster(struct shmbus *bus, struct bus_part **part)
 	struct client_root *root = client_root(&bus->client);
 	struct roster *roster = calloc(1, sizeof(*roster));
 	struct client_record client;
-	int rc = roster ? seat_take(&bus->client, &root->watchers, NULL, NULL, &roster->source.seat)
+	int rc = roster ? seat_take(&bus->client, &(struct seat_list){ .first = &root->watchers },
+				    &roster->source.seat)
 			: fail_no_memory();
 
 	if (rc < 0) {

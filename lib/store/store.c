@@ -15,7 +15,10 @@ static int find_seat(struct client *self, const void *unused, struct name_place 
 			    "the store has format %" PRIu64 ", but this build has format %d",
 			    load(&root->format), STORE_FORMAT);
 	*place = (struct name_place){ .entry = &root->log, .number = RING_OF_STORE };
-	return seat_take(self, &root->log.name.seats, NULL, NULL, &place->seat);
+	return seat_take(self,
+			 &(struct seat_list){ .first = &root->log.name.seats,
+					      .hand = &root->log.name.seat_hand },
+			 &place->seat);
 }
 
 int log_open(struct shmbus *bus, uint32_t flags, size_t size, struct shmbus_channel **channel)

@@ -26,6 +26,8 @@ struct result {
 	const char *baseline_name;
 };
 
+struct job;
+
 /* A table ends with one that has no name. */
 struct benchmark {
 	const char *name;
@@ -43,6 +45,7 @@ struct benchmark {
 	unsigned count;
 	unsigned processes;
 	bool by_kill;
+	void (*work)(struct job *job);
 };
 
 /* The ways to run one that any table can use. */

@@ -1,5 +1,5 @@
 /*
- * Granting, releasing, giving up, stealing and reaping: lib/lock/{state,lock,queue,wait}.c.
+ * Granting, releasing, giving up, stealing and reaping: lib/lock/{state,lock,links,queue,wait}.c.
  *
  * There are never two holders, tokens rise, waiters are granted in order, the counts match the
  * seats, no waiter is stuck, and none of the code's reports of damage is ever made. A killed
@@ -8,6 +8,8 @@
  * pair_load() is one step, and so is client_is_gone(), since a slot is not used again here. Left
  * out: reuse of seats and names, a handle that changes its mode, `previous`, tickets, summonses, a
  * timeout of 0, and the last queue_settle() before a timeout.
+ *
+ * A link either fails its check or gives what that check proves, and each way is tried.
  *
  * Scenes of three are coarse: from lock_read() to the CAS that it leads to is one step unless there
  * is a change to apply, and a few other pairs of accesses are too. Each such place is a fine_step.
@@ -53,6 +55,7 @@ hidden byte two_holders, token_fell, overtaken, miscounted, false_damage, wrong_
 #define truly_waits(p) (phase_of(truth[p].status) == WAITING)
 #define is_ahead(q, p) \
 	(truly_waits(q) && is_alive(q) && (!truly_waits(p) || truth[q].status < truth[p].status))
+#define precedes(q, p) (truly_waits(q) && truth[q].status < truth[p].status)
 #define blocks(q, p) (conflict(p, q) && (truly_holds(q) && !is_gone(q) || is_ahead(q, p)))
 #define sleeps_rightly(p) (truly_waits(p) && (blocks(0, p) || blocks(1, p) || blocks(2, p)))
 
@@ -281,7 +284,7 @@ inline settle()
 	od
 }
 
-inline pass_on()
+inline settle_and_wake()
 {
 	settle();
 	step;
@@ -303,6 +306,51 @@ inline pass_on()
 	:: else
 	fi
 }
+
+#define is_first(p) \
+	(truly_waits(p) && seats[p].status == truth[p].status && is_alive(p) && \
+	 !precedes(0, p) && !precedes(1, p) && !precedes(2, p))
+
+/* queue_pass_on() for as long as the links serve. `ok`: whether settle_and_wake() is still due. */
+inline pass_on_by_links()
+{
+	do
+	:: fine_step;
+		if
+		:: is_first(0) -> head = 0
+		:: is_first(1) -> head = 1
+		:: is_first(2) -> head = 2
+		:: true -> break
+		fi;
+		head_status = seats[head].status;
+		grant_head();
+		forget_state();
+		if
+		:: !ok && head_status && !BLOCKED_NOT_WOKEN ->
+			fine_step;
+			if
+			:: seats[head].blocker == me -> bell_ring(head)
+			:: else
+			fi
+		:: else
+		fi;
+		ok = ok && (head_status || state.waiters);
+		head = 0;
+		head_status = 0;
+		if
+		:: !ok -> break
+		:: else
+		fi
+	od
+}
+
+/* What links_prepare() finds. */
+#define in_my_way(p) (conflict(p, me) && truly_waits(p))
+#define is_nearer(q, p) (in_my_way(q) && precedes(p, q))
+#define is_nearest(p) \
+	(in_my_way(p) && !is_nearer(0, p) && !is_nearer(1, p) && !is_nearer(2, p) || \
+	 truly_holds(p) && !in_my_way(0) && !in_my_way(1) && !in_my_way(2))
+#define nearest (is_nearest(0) -> 0 : (is_nearest(1) -> 1 : (is_nearest(2) -> 2 : 3)))
 
 /* take_or_queue(). `mine` becomes the seat's new status. */
 inline take_or_queue()
@@ -328,6 +376,10 @@ inline take_or_queue()
 			if
 			:: ok ->
 				count(seen.holders, seen.waiters + 1);
+				if
+				:: seats[me].blocker = nearest
+				:: seats[me].blocker = 3
+				fi;
 				mine = latest;
 				apply();
 				break
@@ -364,7 +416,7 @@ inline steal()
 }
 
 /* queue_find_blocker(), into `head` and `head_status`. Every holder is ahead of every waiter. */
-#define rank(status) (phase_of(status) == WAITING -> (status) : (status) > 0)
+#define rank(status) ((status) + (phase_of(status) == WAITING -> 256 : 0))
 inline find_blocker()
 {
 	lock_read();
@@ -413,11 +465,38 @@ inline is_blocked()
 	fi
 }
 
+/* links_find_blocker(), into `head` and `head_status`. */
+inline keep_blocker()
+{
+	if
+	:: seats[me].blocker != 3 ->
+		lock_read();
+		forget_state();
+		fine_step;
+		head = seats[me].blocker;
+		head_status = seats[head].status;
+		step_unless(!anyone(is_thief) || coarse);
+		ok = conflict(head, me) &&
+		     (phase_of(head_status) == WAITING -> head_status < mine :
+		      phase_of(head_status) == HELD && stamp_of(head_status) > stolen_at);
+		if
+		:: ok -> is_abandoned(head, head_status); ok = !ok
+		:: else
+		fi;
+		head = (ok -> head : 0);
+		head_status = (ok -> head_status : 0);
+		ok = false
+	:: else
+	fi
+}
+
 inline sleep_once()
 {
-	began = state.stamp;
-	settle();
-	find_blocker();
+	keep_blocker();
+	if
+	:: !head_status -> began = state.stamp; settle(); find_blocker()
+	:: else
+	fi;
 	began = (head_status -> 0 : began);
 	fine_step;
 	if
@@ -473,7 +552,7 @@ inline wait_for_grant()
 	od
 }
 
-/* wait_withdraw(), up to its queue_pass_on(). `ok`: whether that is due. */
+/* wait_withdraw(), up to its settle_and_wake(). `ok`: whether that is due. */
 inline withdraw()
 {
 	do
@@ -556,13 +635,19 @@ active [PROCESSES] proctype client()
 			:: else
 			fi;
 			if
-			:: phase_of(mine) == HELD -> hold(); release()
+			:: phase_of(mine) == HELD -> hold();
+				release();
+				mine = 0;
+				if
+				:: ok -> pass_on_by_links()
+				:: else
+				fi
 			:: phase_of(mine) == WAITING -> withdraw()
 			:: else
 			fi;
 			mine = 0;
 			if
-			:: ok -> pass_on()
+			:: ok -> settle_and_wake()
 			:: else
 			fi
 		};
