@@ -115,9 +115,8 @@ static int configure(struct shmbus_channel *channel, const struct shmbus_channel
 		return 0;
 	receiver->echoes.next = NO_POSITION;
 	receiver->short_sender = UINT32_MAX;
-	receiver->echoes.positions = malloc(RING_SIZE * sizeof(*receiver->echoes.positions));
 	receiver->buffer = aligned_alloc(CACHE_LINE, SMALL_MAX);
-	return receiver->echoes.positions && receiver->buffer ? 0 : fail_no_memory();
+	return receiver->buffer ? 0 : fail_no_memory();
 }
 
 static void discard(struct shmbus_channel *channel)

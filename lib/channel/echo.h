@@ -6,11 +6,14 @@
 #define CHANNEL_ECHO_H
 
 #include "channel/ring.h"
+#include "os/error.h"
+
+#include <stdlib.h>
 
 struct echoes {
 	/* The oldest, or NO_POSITION. */
 	uint64_t next;
-	/* A circular queue of RING_SIZE. */
+	/* A circular queue of RING_SIZE, once the handle has come to post. */
 	uint64_t *positions;
 	uint64_t first;
 	uint64_t count;
@@ -18,6 +21,13 @@ struct echoes {
 	 */
 	uint64_t dropped;
 };
+
+static inline int echoes_provide(struct echoes *echoes)
+{
+	if (!echoes->positions)
+		echoes->positions = malloc(RING_SIZE * sizeof(*echoes->positions));
+	return echoes->positions ? 0 : fail_no_memory();
+}
 
 static inline void echoes_pop(struct echoes *echoes)
 {

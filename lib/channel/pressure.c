@@ -92,6 +92,9 @@ int pressure_await_entry(struct shmbus_channel *channel, struct patience *patien
 {
 	struct sender *sender = &channel->sender;
 
+	/* A handle's first post comes here, since it has no limit yet. */
+	if (channel_listens(channel) && echoes_provide(&channel->receiver.echoes) < 0)
+		return -ENOMEM;
 	for (;;) {
 		struct survey survey;
 		uint64_t limit;
