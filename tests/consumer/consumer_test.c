@@ -51,9 +51,12 @@ TEST(consumer, the_service_example_numbers_its_callers_lines)
 #ifndef __SANITIZE_ADDRESS__ /* the archive would need the sanitizers' own libraries */
 TEST(consumer, the_readmes_example_builds_and_runs)
 {
+	struct shmbus_channel *prices = open_channel(open_bus(), "prices", 0);
+
 	expect_output("sed -n '/^```c$/,/^```$/{/```/!p}' " SOURCE_DIR "/README.md >example.c && "
 		      "cc -Wall -Werror -I" SOURCE_DIR "/include example.c -L" BUILD_DIR
 		      " -Wl,-rpath," BUILD_DIR " -lshmbus && ./a.out",
-		      "sku 42\n");
+		      "");
+	expect_text(prices, "sku 42");
 }
 #endif
