@@ -18,6 +18,7 @@ struct lookup {
 	struct client *self;
 	const struct name_kind *kind;
 	const char *name;
+	size_t length;
 	uint32_t hash;
 	/* The caller's own DRAFT, and its state. */
 	struct name_place draft;
@@ -34,26 +35,39 @@ static uint64_t advanced(uint64_t state, enum phase phase)
 	return state - phase_of(state) + VERSION_STEP + phase;
 }
 
-/* Copy the name as it was at some state, which goes into *state. A DRAFT's may be half-written. */
+/* NULL at damage. The text may be changing, and a DRAFT's may be half-written. */
+static const char *find_text(struct client *self, const struct name_entry *entry, uint64_t length)
+{
+	if (likely(length <= SHORT_NAME_MAX))
+		return entry->text;
+	if (length <= SHMBUS_NAME_MAX)
+		return segment_follow(&self->segment, &entry->long_text, SHMBUS_NAME_MAX);
+	(void)fail_damaged("a name is %" PRIu64 " bytes long", length);
+	return NULL;
+}
+
+static bool is_unchanged(const struct name_entry *entry, uint64_t state)
+{
+	load_fence(); /* rename:B */
+	return load(&entry->state) == state;
+}
+
+/* Copy the name as it was at some state, which goes into *state. */
 static int copy_name(struct client *self, const struct name_entry *entry,
 		     char name[SHMBUS_NAME_MAX + 1], uint64_t *state)
 {
 	do {
-		const char *text = entry->text;
+		const char *text;
 		uint64_t length;
 
 		*state = load(&entry->state);
 		length = load(&entry->length);
-		if (length > SHMBUS_NAME_MAX)
-			return fail_damaged("a name is %" PRIu64 " bytes long", length);
-		if (length > SHORT_NAME_MAX)
-			text = segment_follow(&self->segment, &entry->long_text, SHMBUS_NAME_MAX);
+		text = find_text(self, entry, length);
 		if (!text)
 			return -EUCLEAN;
 		copy_unstable(name, text, length);
 		name[length] = '\0';
-		load_fence(); /* rename:B */
-	} while (load(&entry->state) != *state);
+	} while (!is_unchanged(entry, *state));
 	return 0;
 }
 
@@ -65,20 +79,34 @@ int name_read(struct client *self, const struct name_entry *entry, char name[SHM
 	return rc == 0 && phase_of(state) != LIVE ? -ENOENT : rc;
 }
 
-static bool has_name(struct client *self, const struct name_entry *entry, const char *name,
-		     uint64_t *state)
+static bool has_name(const struct lookup *lookup, const struct name_entry *entry, uint64_t *state)
 {
-	char found[SHMBUS_NAME_MAX + 1];
+	bool is_equal;
 
-	return copy_name(self, entry, found, state) == 0 && strcmp(found, name) == 0;
+	do {
+		const char *text;
+
+		*state = load(&entry->state);
+		text = load(&entry->length) == lookup->length
+			       ? find_text(lookup->self, entry, lookup->length)
+			       : NULL;
+		is_equal = text && equals_unstable(text, lookup->name, lookup->length);
+	} while (!is_unchanged(entry, *state));
+	return is_equal;
 }
 
 bool name_is(struct client *self, const struct name_entry *entry, const char *name)
 {
+	struct lookup lookup = { .self = self, .name = name, .length = strlen(name) };
 	uint64_t state;
 
 	load_fence();
-	return has_name(self, entry, name, &state) && phase_of(state) == LIVE;
+	return has_name(&lookup, entry, &state) && phase_of(state) == LIVE;
+}
+
+uint32_t name_hash(struct client *self, const char *name)
+{
+	return (uint32_t)hash_text(name, self->segment.hash_seed);
 }
 
 static struct lookup lookup_of(struct client *self, const struct name_kind *kind, const char *name)
@@ -86,7 +114,8 @@ static struct lookup lookup_of(struct client *self, const struct name_kind *kind
 	return (struct lookup){ .self = self,
 				.kind = kind,
 				.name = name,
-				.hash = (uint32_t)hash_text(name, self->segment.hash_seed) };
+				.length = strlen(name),
+				.hash = name_hash(self, name) };
 }
 
 /* Find the LIVE entry. A caller with a DRAFT of its own spoils every other one on the way. */
@@ -105,8 +134,7 @@ static int search(struct lookup *lookup, struct name_place *place)
 
 		if (!entry)
 			return -EUCLEAN;
-		while (entry != lookup->draft.entry &&
-		       has_name(lookup->self, entry, lookup->name, &state)) {
+		while (entry != lookup->draft.entry && has_name(lookup, entry, &state)) {
 			if (phase_of(state) == LIVE) {
 				*place = (struct name_place){ .entry = entry, .number = number };
 				return 0;
@@ -143,7 +171,7 @@ static int join(struct lookup *lookup, struct name_place *place)
 
 	if (rc < 0)
 		return rc;
-	while (has_name(lookup->self, entry, lookup->name, &state) && phase_of(state) == LIVE)
+	while (has_name(lookup, entry, &state) && phase_of(state) == LIVE)
 		if (cas(&entry->state, state, advanced(state, LIVE)))
 			return 0;
 	seat_leave(place->seat);
@@ -173,7 +201,7 @@ static int take_as_draft(void *context, void *record, uint32_t number)
 		seat_leave(seat);
 		return -EAGAIN;
 	}
-	lookup->draft = (struct name_place){ entry, seat, number };
+	lookup->draft = (struct name_place){ .entry = entry, .seat = seat, .number = number };
 	lookup->draft_state = advanced(state, DRAFT);
 	return 0;
 }
@@ -182,7 +210,7 @@ static int write_draft(struct lookup *lookup)
 {
 	struct segment *segment = &lookup->self->segment;
 	struct name_entry *entry = lookup->draft.entry;
-	size_t length = strlen(lookup->name);
+	size_t length = lookup->length;
 	void *text = entry->text;
 	int rc = name_index_unfile(segment, lookup->draft.number, &entry->index_place);
 
@@ -239,6 +267,7 @@ int name_open(struct client *self, const struct name_kind *kind, const char *nam
 			rc = join(&lookup, place);
 		else if (rc == -ENOENT)
 			rc = make(&lookup, place);
+		place->hash = lookup.hash;
 		if (rc != -EAGAIN)
 			return rc;
 	}
@@ -287,7 +316,8 @@ static int check_name(struct table_check *check, struct name_entry *entry, uint3
 	if ((rc < 0 || found.entry != entry) && load(&entry->state) == state)
 		return fail_damaged("among its %s, \"%s\" %s", check->kind->shape.noun, name,
 				    rc < 0 ? "is missing from the index" : "appears twice");
-	return check->check_entry(check->self, &(struct name_place){ entry, NULL, number }, name);
+	return check->check_entry(check->self,
+				  &(struct name_place){ .entry = entry, .number = number }, name);
 }
 
 static int check_record(void *context, void *record, uint32_t number)

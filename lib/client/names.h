@@ -66,7 +66,11 @@ struct name_place {
 	void *entry;
 	struct seat *seat;
 	uint32_t number;
+	/* From name_open(), the name_hash(). */
+	uint32_t hash;
 };
+
+uint32_t name_hash(struct client *self, const char *name);
 
 /* Take a seat at the name, making its entry if need be. seat_leave() undoes it. */
 int name_open(struct client *self, const struct name_kind *kind, const char *name,

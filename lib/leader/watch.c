@@ -6,7 +6,8 @@
 static int watch(struct handle *handle, const char *name, struct shmbus_leader *leader,
 		 int64_t timeout)
 {
-	word32 *signal = lock_table_signal(handle_client(handle), name);
+	word32 *signal =
+		lock_table_signal(handle_client(handle), name_hash(handle_client(handle), name));
 	uint64_t token = leader->token, revision = leader->revision;
 	struct deadline deadline = { .timeout = timeout };
 

@@ -17,7 +17,8 @@ struct shmbus_lock {
 	struct request request;
 };
 
-/* The handle takes `size` zeroed bytes. `detach` ends by calling lock_detach(). */
+/* The handle takes `size` bytes, of which those past the lock are zeroed. `detach` ends by calling
+ * lock_detach(). */
 int lock_open(struct shmbus *bus, const char *name, size_t size, handle_detach_fn *detach,
 	      struct shmbus_lock **opened);
 bool lock_detach(struct handle *handle, bool closing);

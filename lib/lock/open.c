@@ -3,6 +3,7 @@
 #include "lock/table.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 bool lock_detach(struct handle *handle, bool closing)
 {
@@ -25,9 +26,12 @@ static int attach(struct shmbus *bus, const char *name, handle_detach_fn *detach
 		return rc;
 	rc = lock_table_open(&bus->client, name, &place);
 	if (rc == 0) {
-		*lock = (struct shmbus_lock){ .view = { &bus->client, place.entry },
-					      .seat = (struct lock_seat *)place.seat,
-					      .signal = lock_table_signal(&bus->client, name) };
+		/* The request is set when one is made. */
+		lock->view = (struct lock_view){ &bus->client, place.entry };
+		lock->seat = (struct lock_seat *)place.seat;
+		lock->signal = lock_table_signal(&bus->client, place.hash);
+		lock->token = 0;
+		lock->requested = false;
 		handle_register(&lock->handle, bus, detach);
 	}
 	pthread_mutex_unlock(&bus->mutex);
@@ -37,9 +41,14 @@ static int attach(struct shmbus *bus, const char *name, handle_detach_fn *detach
 static int open_any(struct shmbus *bus, const char *name, size_t size, handle_detach_fn *detach,
 		    struct shmbus_lock **opened)
 {
-	struct shmbus_lock *lock = calloc(1, size);
-	int rc = lock ? attach(bus, name, detach, lock) : fail_no_memory();
+	/* calloc() would pass glibc's per-thread cache by, which adds a tenth to a lock by name. */
+	struct shmbus_lock *lock = malloc(size);
+	int rc;
 
+	if (!lock)
+		return fail_no_memory();
+	memset(lock + 1, 0, size - sizeof(*lock));
+	rc = attach(bus, name, detach, lock);
 	if (rc < 0)
 		free(lock);
 	else

@@ -1,7 +1,6 @@
 #include "lock/table.h"
 
 #include "lock/queue.h"
-#include "segment/hash.h"
 
 /*
  * An unused entry remembers how its last hold ended. The table grows to these sizes sooner than
@@ -87,6 +86,8 @@ static int raise_stamp(struct lock_view lock, uint64_t floor)
 	struct lock_state now, next;
 	int rc;
 
+	if (likely(lock_peek(lock).stamp >= floor))
+		return 0;
 	do {
 		rc = lock_read(lock, &now);
 		next = lock_change(lock, now, NULL, LOCK_IDLE);
@@ -107,9 +108,9 @@ int lock_table_open(struct client *self, const char *name, struct name_place *pl
 	return rc;
 }
 
-word32 *lock_table_signal(struct client *self, const char *name)
+word32 *lock_table_signal(struct client *self, uint32_t name_hash)
 {
 	struct lock_root *root = segment_area(&self->segment, AREA_LOCKS);
 
-	return &root->signals[hash_text(name, 0) % SIGNALS];
+	return &root->signals[name_hash % SIGNALS];
 }

@@ -13,6 +13,6 @@ int lock_table_open(struct client *self, const char *name, struct name_place *pl
  * A futex that changes when the name's leader does, other than by dying. Names share them, and
  * they are apart from the entries, so that watching needs no seat and no write access.
  */
-word32 *lock_table_signal(struct client *self, const char *name);
+word32 *lock_table_signal(struct client *self, uint32_t name_hash);
 
 #endif
