@@ -10,8 +10,9 @@
 #define KIB ((size_t)1024)
 #define MIB (1024 * KIB)
 #define DURATION_NS 1000000000
-/* So that a run of the largest messages is more than the time for the first to cross. */
-#define MESSAGES_MIN 32
+/* Before the clock starts, these fill the pipeline, which takes long if they are large. */
+#define WARM_UP_MESSAGES 16
+#define MESSAGES_MIN 64
 #define PATIENCE_MS 20000
 #define ROUNDS 3
 /*
@@ -25,8 +26,7 @@ struct run {
 	size_t size;
 	const struct ends *ends;
 	atomic_uint ready;
-	int64_t began;
-	int64_t ended;
+	double rate;
 	/* 0 until the sender knows it, which is before it sends the last message. */
 	atomic_uint_fast64_t total;
 	_Alignas(64) atomic_uint_fast64_t received;
@@ -116,13 +116,13 @@ static uint64_t stride_of(const struct run *run)
 static void send_all(struct run *run)
 {
 	uint64_t window = CLAMP(WINDOW_BYTES / run->size, 4, WINDOW_MESSAGES), number = 0;
+	int64_t deadline = now_ns() + DURATION_NS;
 	char *message = memset(g_malloc(run->size), 'm', run->size);
 
-	run->began = now_ns();
 	while (!run->total) {
 		while (number - run->received >= window)
 			usleep(200);
-		if (now_ns() - run->began > DURATION_NS && number >= MESSAGES_MIN)
+		if (now_ns() > deadline && number >= MESSAGES_MIN)
 			run->total = number + stride_of(run);
 		for (uint64_t end = number + stride_of(run); number < end; number++) {
 			memcpy(message, &number, sizeof(number));
@@ -137,10 +137,18 @@ static void send_all(struct run *run)
 
 static void receive_all(struct run *run)
 {
-	for (uint64_t number = 0; !run->total || number < run->total; run->received = number)
+	uint64_t number = 0, warmed_at = 0;
+	int64_t began = 0;
+
+	for (; !run->total || number < run->total; run->received = number) {
 		for (uint64_t end = number + stride_of(run); number < end; number++)
 			require(run->ends->receive(run->size) == number, "a message is missing");
-	run->ended = now_ns();
+		if (!warmed_at && number >= WARM_UP_MESSAGES) {
+			warmed_at = number;
+			began = now_ns();
+		}
+	}
+	run->rate = (double)(number - warmed_at) * 1e9 / (double)(now_ns() - began);
 }
 
 static void play(void *context, unsigned number)
@@ -161,7 +169,7 @@ static struct figure measure(const struct ends *ends, size_t size)
 	run->size = size;
 	run->ends = ends;
 	run_processes(2, play, run);
-	rate.value = (double)run->total * 1e9 / (double)(run->ended - run->began);
+	rate.value = run->rate;
 	shared_free(run, sizeof(*run));
 	return rate;
 }
@@ -208,7 +216,7 @@ static void start_broker(struct daemon *broker, size_t size)
 
 	/* The default limits, unless the client alone could not send such messages then. */
 	require(g_file_set_contents(
-			path, size > MIB ? "max_payload: 16MB, max_pending: 256MB" : "port: -1", -1,
+			path, size > MIB ? "max_payload: 32MB, max_pending: 256MB" : "port: -1", -1,
 			NULL),
 		"cannot configure the broker");
 	url = g_strdup(start_daemon(
