@@ -86,8 +86,6 @@ static int raise_stamp(struct lock_view lock, uint64_t floor)
 	struct lock_state now, next;
 	int rc;
 
-	if (likely(lock_peek(lock).stamp >= floor))
-		return 0;
 	do {
 		rc = lock_read(lock, &now);
 		next = lock_change(lock, now, NULL, LOCK_IDLE);
