@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 
 file(STRINGS include/shmbus/bus.h version REGEX "define SHMBUS_VERSION")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
@@ -38,7 +38,10 @@ if(PROJECT_IS_TOP_LEVEL)
   endforeach()
 endif()
 
-set(CMAKE_C_STANDARD 11)
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU" AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "shmbus needs GCC 16 or later, and this is ${CMAKE_C_COMPILER_VERSION}")
+endif()
+set(CMAKE_C_STANDARD 23)
 set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS ON)
 # The version scripts decide what is exported.

@@ -1,11 +1,13 @@
 enable_language(CXX)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET criterion)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0)
 
 foreach(library shmbus shmbus_static)
   add_executable(consumer-${library} consumer/consumer.cpp)
   target_link_libraries(consumer-${library} PRIVATE ${library})
-  target_compile_options(consumer-${library} PRIVATE -std=c++11 -pedantic)
+  target_compile_features(consumer-${library} PRIVATE cxx_std_23)
+  target_compile_options(consumer-${library} PRIVATE -pedantic)
 endforeach()
 
 file(GLOB sources CONFIGURE_DEPENDS support/*.c)

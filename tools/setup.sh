@@ -1,10 +1,11 @@
 # shellcheck shell=bash
 # Sourced by the project's scripts, from the project's root: installs packages and builds.
 
-build_packages=(gcc libc6-dev make cmake pkg-config libatomic-ops-dev liburcu-dev libxxhash-dev
+# GCC 16 and CMake 4.4 are newer than the distributions' own, and must be there already.
+build_packages=(libc6-dev make pkg-config libatomic-ops-dev liburcu-dev libxxhash-dev
 	libglib2.0-dev libjansson-dev libncurses-dev libsqlite3-dev)
 # shellcheck disable=SC2034 # used by the scripts that source this one
-test_packages=("${build_packages[@]}" g++ libcriterion-dev libuv1-dev jq tmux sqlite3 xxd
+test_packages=("${build_packages[@]}" libcriterion-dev libuv1-dev jq tmux sqlite3 xxd
 	python3-prometheus-client)
 # shellcheck disable=SC2034
 perf_packages=(libzmq3-dev libhiredis-dev libiceoryx-binding-c-dev)

@@ -34,13 +34,12 @@ static bool mark_stands(struct client *self, uint64_t mark)
 	return seat && load(&seat->mark) == mark;
 }
 
-static int take(void *context, void *record, uint32_t index)
+static int take(void *context, void *record, uint32_t)
 {
 	struct search *search = context;
 	struct bracket *bracket = record;
 	uint64_t holder = load(&bracket->holder);
 
-	(void)index;
 	if (mark_stands(search->member->self, holder) ||
 	    !cas(&bracket->holder, holder, search->member->mark))
 		return -EAGAIN;
@@ -76,11 +75,10 @@ static int visit_pool(struct search *search, unsigned number,
 	return pools ? pool_visit(segment, pools + number, &shape, visit, search) : -EUCLEAN;
 }
 
-static int match_own(void *context, void *record, uint32_t index)
+static int match_own(void *context, void *record, uint32_t)
 {
 	struct search *search = context;
 
-	(void)index;
 	search->found = record;
 	return load(&search->found->holder) == search->member->mark &&
 	       load(&search->found->subject) == search->subject;
@@ -97,12 +95,11 @@ int bracket_find_own(const struct member *member, uint64_t subject, struct brack
 	return rc == FOUND ? 0 : rc;
 }
 
-static int match_standing(void *context, void *record, uint32_t index)
+static int match_standing(void *context, void *record, uint32_t)
 {
 	struct search *search = context;
 	struct bracket *bracket = record;
 
-	(void)index;
 	return load(&bracket->subject) == search->subject && /* bracket:B */
 	       mark_stands(search->member->self, load(&bracket->holder));
 }
@@ -113,12 +110,11 @@ bool bracket_stands(const struct member *member, uint64_t subject)
 			  match_standing);
 }
 
-static int check_holder(void *context, void *record, uint32_t index)
+static int check_holder(void *context, void *record, uint32_t)
 {
 	const struct member *member = ((struct search *)context)->member;
 	uint64_t holder = load(&((struct bracket *)record)->holder);
 
-	(void)index;
 	if (holder && (!seat_of(member->self, holder) ||
 		       holder >> MARK_SEAT_BITS > load(&member->entry->last_handle)))
 		return fail_damaged("a change to a cache belongs to no handle");

@@ -97,7 +97,7 @@ int shmbus_cache_open(struct shmbus *bus, const char *name,
 		rc = name_validate(name);
 	if (rc < 0)
 		return rc;
-	cache = aligned_alloc(_Alignof(struct shmbus_cache), sizeof(*cache));
+	cache = aligned_alloc(alignof(struct shmbus_cache), sizeof(*cache));
 	if (!cache)
 		return fail_no_memory();
 	memset(cache, 0, sizeof(*cache));

@@ -53,7 +53,7 @@ struct query {
 	void *context;
 };
 
-static int describe(void *context, void *record, uint32_t number)
+static int describe(void *context, void *record, uint32_t)
 {
 	struct query *query = context;
 	struct cache_entry *entry = record;
@@ -64,7 +64,6 @@ static int describe(void *context, void *record, uint32_t number)
 	struct cache_seat *seat;
 	int rc = name_read(query->self, &entry->name, name);
 
-	(void)number;
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : rc;
 	for (int i = 0; i < COUNTERS; i++)

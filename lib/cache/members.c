@@ -1,15 +1,12 @@
 #include "cache/members.h"
 
-static bool seat_is_clear(struct client *self, void *entry, struct seat *seat)
+static bool seat_is_clear(struct client *, void *, struct seat *seat)
 {
-	(void)self;
-	(void)entry;
 	return !load(&((struct cache_seat *)seat)->mark);
 }
 
-static int renew(struct client *self, void *entry)
+static int renew(struct client *, void *entry)
 {
-	(void)self;
 	for (int i = 0; i < COUNTERS; i++)
 		store(&((struct cache_entry *)entry)->counters[i], 0);
 	return 0;

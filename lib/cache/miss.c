@@ -150,7 +150,7 @@ int cache_get_slowly(struct shmbus_cache *cache, const struct item_key *key,
 {
 	/* Its own buffer, since the key may lie in the caller's, and the function may use that too.
 	 */
-	struct shmbus_buffer loaded = { 0 };
+	struct shmbus_buffer loaded = {};
 	struct shmbus_load load = { .draft = { .key = *key, .value = &loaded },
 				    .value = value,
 				    .expiry = cache->expiry };

@@ -2,16 +2,15 @@
 
 #include <pthread.h>
 
-_Thread_local unsigned tally_stripe;
+thread_local unsigned tally_stripe;
 
 /* A bit for each stripe. */
 static word taken;
 static pthread_key_t at_thread_exit;
 static bool has_key;
 
-static void give_stripe_back(void *unused)
+static void give_stripe_back(void *)
 {
-	(void)unused;
 	fetch_add(&taken, -(UINT64_C(1) << (tally_stripe - 1)));
 	tally_stripe = 0;
 }

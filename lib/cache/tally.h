@@ -9,12 +9,12 @@
 /* The last is for the threads that found no stripe free. */
 struct tally {
 	struct {
-		_Alignas(CACHE_LINE) word count;
+		alignas(CACHE_LINE) word count;
 	} stripes[TALLY_STRIPES + 1];
 };
 
 /* This thread's, plus one; 0 if it has none. */
-extern _Thread_local unsigned tally_stripe;
+extern thread_local unsigned tally_stripe;
 
 void tally_add_without_stripe(struct tally *tally);
 

@@ -7,7 +7,7 @@
 struct set_aside {
 	struct set_aside *next;
 	struct post post;
-	_Alignas(8) char data[];
+	alignas(8) char data[];
 };
 
 static void append(struct receiver *receiver, struct set_aside *item, const struct post *post)

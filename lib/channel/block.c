@@ -26,7 +26,7 @@ struct block_record {
 	word spare[4];
 };
 ASSERT_SIZE(struct block_record, 64);
-_Static_assert(SIZE_CLASSES * sizeof(struct pool) <= AREA_SIZE, "the pools must fit their area");
+static_assert(SIZE_CLASSES * sizeof(struct pool) <= AREA_SIZE, "the pools must fit their area");
 
 static const struct pool_shape record_shape = {
 	.record_size = sizeof(struct block_record),
@@ -136,7 +136,7 @@ static int check_consumed(struct search *search, struct block_record *record,
 	return class_is_large(search->size_class) ? check_unpinned(&ring, load(&record->data)) : 0;
 }
 
-static int take_record(void *context, void *candidate, uint32_t index)
+static int take_record(void *context, void *candidate, uint32_t)
 {
 	struct search *search = context;
 	struct client *self = search->ring->self;
@@ -144,7 +144,6 @@ static int take_record(void *context, void *candidate, uint32_t index)
 	struct pair_value state = pair_load(&record->state);
 	int rc = 0;
 
-	(void)index;
 	if (phase_of(state) == BLOCK_FILLING) {
 		rc = seal_for_the_dead(self, record, state);
 		state = pair_load(&record->state);
@@ -256,11 +255,10 @@ static int check_block(struct class_check *check, struct block_record *record)
 	return rc;
 }
 
-static int check_record(void *context, void *record, uint32_t index)
+static int check_record(void *context, void *record, uint32_t)
 {
 	struct class_check *check = context;
 
-	(void)index;
 	checker_note(check->checker, check_block(check, record));
 	return 0;
 }

@@ -237,7 +237,7 @@ static int post_batch(struct shmbus_channel *channel, const struct shmbus_payloa
 		      size_t count, int64_t timeout)
 {
 	struct patience patience = { .deadline.timeout = timeout };
-	struct room room = { 0 };
+	struct room room = {};
 	uint64_t size = 0;
 	char *next;
 	int rc;

@@ -79,7 +79,7 @@ struct budget {
 struct channel_entry {
 	struct name_entry name;
 	/* Rung after each post: for those who sleep in a receive, and for armed summonses. */
-	_Alignas(CACHE_LINE) struct bell posted;
+	alignas(CACHE_LINE) struct bell posted;
 	struct bell polled;
 	/* By the maker of a DRAFT: the position of the first post under this name. */
 	word first;
@@ -88,8 +88,8 @@ struct channel_entry {
 	/* Anyone raises the rest. How many of the ring's entries have memory behind them. */
 	word backed;
 	/* The payloads of earlier positions may be reused. */
-	_Alignas(CACHE_LINE) word released;
-	_Alignas(CACHE_LINE) word head;
+	alignas(CACHE_LINE) word released;
+	alignas(CACHE_LINE) word head;
 	struct budget budgets[2];
 };
 ASSERT_SIZE(struct channel_entry, 320);

@@ -40,7 +40,7 @@ static void disown_buses_in_child(void)
 	unlock_buses();
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+[[gnu::constructor]] static void watch_forks(void)
 {
 	pthread_atfork(lock_buses, unlock_buses, disown_buses_in_child);
 }

@@ -44,7 +44,7 @@ void bus_detach(struct shmbus *bus);
 void bus_unreference(struct shmbus *bus);
 
 /* The error for a bus that is not BUS_OPEN. */
-int bus_refusal(struct shmbus *bus) __attribute__((cold));
+[[gnu::cold]] int bus_refusal(struct shmbus *bus);
 
 /* Lock the mutex of an open bus, for a call that needs a client. */
 int bus_lock_as_client(struct shmbus *bus);

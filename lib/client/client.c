@@ -119,14 +119,13 @@ static int probe_fences(struct client *self, uint64_t first_id, int64_t count)
 	return held < 0 ? fail_errno("cannot test the locks on the bus file") : held;
 }
 
-static int reap_if_unfenced(void *context, void *record, uint32_t index)
+static int reap_if_unfenced(void *context, void *record, uint32_t)
 {
 	struct client *self = context;
 	struct client_slot *slot = record;
 	uint64_t state = load(&slot->state);
 	int held;
 
-	(void)index;
 	if (slot_state_phase(state) != SLOT_LIVE || life_has_ended(life_watch(&slot->life)))
 		return 0;
 	held = probe_fences(self, slot_state_id(state), 1);

@@ -71,12 +71,12 @@ struct client_slot {
 	word extended;
 	/* These three are the owner's, written while JOINING. */
 	struct process process;
-	_Alignas(CACHE_LINE) union life_mutex life;
+	alignas(CACHE_LINE) union life_mutex life;
 	struct profile profile;
 	/* See peer/address.h. */
 	struct pair inbox;
 	word spare[12];
-	_Alignas(CACHE_LINE) struct doorbell doorbell;
+	alignas(CACHE_LINE) struct doorbell doorbell;
 };
 ASSERT_SIZE(struct client_slot, 384);
 

@@ -50,7 +50,7 @@ static inline struct client *handle_client(const struct handle *handle)
 	return &handle->bus->client;
 }
 
-int handle_refuse(struct handle *handle, int64_t timeout) __attribute__((cold));
+[[gnu::cold]] int handle_refuse(struct handle *handle, int64_t timeout);
 
 static inline bool handle_enter(struct handle *handle, int64_t timeout)
 {

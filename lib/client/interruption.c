@@ -5,7 +5,7 @@
 /* For a signal that came just before the sleep, or went to another thread. */
 #define CHECK_INTERVAL (100 * MILLISECOND)
 
-static _Thread_local int (*thread_check)(void);
+static thread_local int (*thread_check)(void);
 
 void shmbus_check_while_waiting(int (*check)(void))
 {

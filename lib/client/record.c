@@ -40,7 +40,7 @@ bool client_process(struct client *self, uint64_t id, struct process *process)
 		if (client_slot(self, id))
 			return true;
 	}
-	*process = (struct process){ 0 };
+	*process = (struct process){};
 	return false;
 }
 
@@ -69,7 +69,7 @@ const char *client_describe(struct client *self, uint64_t id, char text[CLIENT_D
 	const char *condition = "";
 
 	if (!client_read(self, id % CLIENT_LIMIT, &client) || client.id != id)
-		client = (struct client_record){ 0 };
+		client = (struct client_record){};
 	if (client.standing != CLIENT_ALIVE)
 		condition = ", dead";
 	else if (process_is_stopped(&self->process, &client.process))

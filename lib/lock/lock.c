@@ -139,7 +139,7 @@ int lock_ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout, struct s
 static ALWAYS_INLINE int acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
 				 struct shmbus_grant *told)
 {
-	struct shmbus_grant grant = { 0 };
+	struct shmbus_grant grant = {};
 	uint64_t status;
 	int rc = 0;
 

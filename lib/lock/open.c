@@ -5,11 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-bool lock_detach(struct handle *handle, bool closing)
+bool lock_detach(struct handle *handle, bool)
 {
 	struct shmbus_lock *lock = caa_container_of(handle, struct shmbus_lock, handle);
 
-	(void)closing;
 	if (load32(&lock->requested) || lock->token)
 		lock_release(lock);
 	seat_leave(&lock->seat->seat);

@@ -221,7 +221,7 @@ int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
 	uint64_t nearest = 0;
 	int rc = lock_read(lock, &state);
 
-	*blocker = (struct blocker){ 0 };
+	*blocker = (struct blocker){};
 	if (rc < 0)
 		return rc;
 	for_each_seat(seat, walk) {

@@ -82,7 +82,7 @@ static int take(struct lock_view lock, const char *name, struct snapshot *snapsh
 
 int snapshot_check(struct lock_view lock, const char *name)
 {
-	return take(lock, name, &(struct snapshot){ 0 }, false);
+	return take(lock, name, &(struct snapshot){}, false);
 }
 
 int snapshot_take(struct lock_view lock, const char *name, struct snapshot *snapshot)

@@ -15,7 +15,7 @@ struct lock_root {
 	struct name_table names;
 	word32 signals[SIGNALS];
 };
-_Static_assert(sizeof(struct lock_root) <= AREA_SIZE, "the root must fit its area");
+static_assert(sizeof(struct lock_root) <= AREA_SIZE, "the root must fit its area");
 
 static word *token_floor(struct client *self)
 {

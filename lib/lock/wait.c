@@ -70,7 +70,7 @@ int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker 
 	uint64_t stamp = lock_peek(lock->view).stamp;
 	int rc;
 
-	*blocker = (struct blocker){ 0 };
+	*blocker = (struct blocker){};
 	if (load(&lock->seat->status) != status)
 		return 0;
 	/* The seat named that one before a barrier: the commit of its joining, or the one below. */

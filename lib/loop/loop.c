@@ -15,9 +15,8 @@ void loop_unlock(struct loop *loop)
 	pthread_mutex_unlock(&loop->mutex);
 }
 
-static bool detach(struct handle *handle, bool closing)
+static bool detach(struct handle *handle, bool)
 {
-	(void)closing;
 	sentinels_stop(caa_container_of(handle, struct loop, handle));
 	return true;
 }

@@ -10,7 +10,6 @@
 #define OS_ATOMIC_H
 
 #include <atomic_ops.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <urcu/arch.h>
@@ -19,7 +18,7 @@
 #ifndef AO_HAVE_compare_double_and_swap_double_full
 #error "shmbus needs a double-width compare-and-swap (on x86-64, build with -mcx16)"
 #endif
-_Static_assert(sizeof(AO_t) == 8, "shmbus needs a 64-bit machine");
+static_assert(sizeof(AO_t) == 8, "shmbus needs a 64-bit machine");
 
 #if defined(__SANITIZE_THREAD__) || defined(AO_THREAD_SANITIZER)
 #include <sanitizer/tsan_interface.h>
@@ -42,7 +41,7 @@ typedef volatile unsigned word32;
 
 /* Two words that change together. `version` never repeats, which lets plain loads read both. */
 struct pair {
-	_Alignas(16) word version;
+	alignas(16) word version;
 	word value;
 };
 
@@ -209,16 +208,16 @@ static inline bool pair_cas(struct pair *target, struct pair_value expected,
  * discards the copy if they may have been. That race is meant, so ThreadSanitizer is not shown it.
  */
 #ifdef SANITIZES_THREADS
-static inline __attribute__((no_sanitize("thread"))) void *copy_unstable(void *to, const void *from,
-									 size_t size)
+[[gnu::no_sanitize("thread")]] static inline void *copy_unstable(void *to, const void *from,
+								 size_t size)
 {
 	for (size_t i = 0; i < size; i++)
 		((char *)to)[i] = ((const volatile char *)from)[i];
 	return to;
 }
 
-static inline __attribute__((no_sanitize("thread"))) bool
-equals_unstable(const void *unstable, const void *other, size_t size)
+[[gnu::no_sanitize("thread")]] static inline bool equals_unstable(const void *unstable,
+								  const void *other, size_t size)
 {
 	while (size &&
 	       ((const volatile char *)unstable)[size - 1] == ((const char *)other)[size - 1])

@@ -34,7 +34,7 @@ static void close_all_in_child(void)
 	unlock_registry();
 }
 
-__attribute__((constructor)) static void watch_forks(void)
+[[gnu::constructor]] static void watch_forks(void)
 {
 	pthread_atfork(lock_registry, unlock_registry, close_all_in_child);
 }

@@ -5,7 +5,6 @@
 #ifndef OS_DESCRIPTOR_H
 #define OS_DESCRIPTOR_H
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 #include <urcu/list.h>

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static _Thread_local char formatted[ERROR_TEXT_MAX];
-static _Thread_local const char *last_error = "no error";
+static thread_local char formatted[ERROR_TEXT_MAX];
+static thread_local const char *last_error = "no error";
 
 const char *shmbus_last_error(void)
 {
@@ -18,7 +18,7 @@ void error_set_literal(const char *text)
 	last_error = text;
 }
 
-static __attribute__((format(printf, 1, 0))) void set_text(const char *format, va_list arguments)
+[[gnu::format(printf, 1, 0)]] static void set_text(const char *format, va_list arguments)
 {
 	char text[ERROR_TEXT_MAX]; /* an argument may be the last error itself */
 

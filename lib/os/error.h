@@ -6,9 +6,9 @@
 
 #define ERROR_TEXT_MAX 1024
 
-void error_format(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+[[gnu::format(printf, 1, 2), gnu::cold]] void error_format(const char *format, ...);
 /* Appends the meaning of errno, and returns errno. */
-int error_format_errno(const char *format, ...) __attribute__((format(printf, 1, 2), cold));
+[[gnu::format(printf, 1, 2), gnu::cold]] int error_format_errno(const char *format, ...);
 void error_set_literal(const char *text);
 
 #define fail(code, ...) (error_format(__VA_ARGS__), (code))

@@ -51,7 +51,7 @@ bool knock(const struct descriptor *from, uint64_t address)
 
 void knock_drain(const struct descriptor *socket)
 {
-	struct mmsghdr discarded[DRAIN_MAX] = { 0 };
+	struct mmsghdr discarded[DRAIN_MAX] = {};
 
 	recvmmsg(socket->fd, discarded, DRAIN_MAX, MSG_DONTWAIT, NULL);
 }

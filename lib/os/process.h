@@ -2,7 +2,6 @@
 #ifndef OS_PROCESS_H
 #define OS_PROCESS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Stored in the segment. */

@@ -19,7 +19,7 @@ union address {
 int address_find(struct client *self, uint64_t client, struct name_place *inbox)
 {
 	struct client_slot *slot = client_slot(self, client);
-	struct pair_value recorded = slot ? pair_load(&slot->inbox) : (struct pair_value){ 0 };
+	struct pair_value recorded = slot ? pair_load(&slot->inbox) : (struct pair_value){};
 	union address address = { recorded.value };
 
 	if (!slot || !client_is_alive(self, client))
@@ -40,7 +40,7 @@ static void record(struct client *self, uint64_t client, const struct name_place
 	union address address = { .entry = place->number,
 				  .seat = segment_offset(&self->segment, place->seat) /
 					  CACHE_LINE };
-	struct pair_value before = slot ? pair_load(&slot->inbox) : (struct pair_value){ 0 };
+	struct pair_value before = slot ? pair_load(&slot->inbox) : (struct pair_value){};
 
 	store(&place->seat->owner, client);
 	if (slot && before.version < client &&
@@ -110,7 +110,7 @@ uint64_t address_unread(struct client *self, uint64_t client)
 
 static int check_inbox(struct client *self, uint64_t client)
 {
-	struct name_place inbox = { 0 };
+	struct name_place inbox = {};
 	uint64_t owner;
 	int rc = address_find(self, client, &inbox);
 

@@ -30,9 +30,8 @@ static void close_inbox(struct bus_part *part)
 	free(part);
 }
 
-static int find_own_seat(struct client *self, const void *unused, struct name_place *place)
+static int find_own_seat(struct client *self, const void *, struct name_place *place)
 {
-	(void)unused;
 	return address_provide(self, self->id, place);
 }
 

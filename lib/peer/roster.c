@@ -62,7 +62,7 @@ static int take(struct source *source, struct shmbus_event *event)
 	struct roster *roster = roster_of(source);
 	struct client *self = handle_client(&roster->handle);
 	struct acquaintance *known;
-	struct client_record client = { 0 };
+	struct client_record client = {};
 
 	if (!find_change(roster, &client))
 		return -EAGAIN;
@@ -83,11 +83,10 @@ static int take(struct source *source, struct shmbus_event *event)
 
 static const struct source_kind kind = { .is_due = is_due, .take = take };
 
-static bool detach(struct handle *handle, bool closing)
+static bool detach(struct handle *handle, bool)
 {
 	struct roster *roster = caa_container_of(handle, struct roster, handle);
 
-	(void)closing;
 	source_remove(&roster->source);
 	seat_leave(roster->source.seat);
 	return true;

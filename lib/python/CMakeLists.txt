@@ -1,5 +1,5 @@
 # The extension module. setup.py runs this.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(shmbus_python LANGUAGES C)
 
 set(PYTHON_HEADERS "" CACHE PATH "The folder of Python.h")
@@ -7,7 +7,8 @@ add_subdirectory(../.. shmbus EXCLUDE_FROM_ALL)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.c)
 add_library(_native MODULE ${sources})
-set_target_properties(_native PROPERTIES PREFIX "" SUFFIX .abi3.so C_VISIBILITY_PRESET hidden)
+set_target_properties(_native PROPERTIES
+  C_STANDARD 23 PREFIX "" SUFFIX .abi3.so C_VISIBILITY_PRESET hidden)
 target_compile_definitions(_native PRIVATE Py_LIMITED_API=0x030b0000 PY_SSIZE_T_CLEAN)
 # Python's calling conventions give most functions a parameter that they do not need.
 target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow -Wno-unused-parameter -fno-plt)

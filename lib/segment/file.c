@@ -71,7 +71,7 @@ static int finish_and_link(int fd, const struct bus_path *path,
 /* The file has no name until it is complete, so a creator that halts leaves nothing to find. */
 int file_create(const struct bus_path *path, const struct shmbus_options *options)
 {
-	struct descriptor file = { 0 };
+	struct descriptor file = {};
 	int rc;
 
 	if (descriptor_open(&file, path->folder, O_TMPFILE | O_RDWR) < 0)
@@ -115,7 +115,7 @@ static int remove_unused(const struct descriptor *file, const struct bus_path *p
 
 int shmbus_destroy(const char *name)
 {
-	struct descriptor file = { 0 };
+	struct descriptor file = {};
 	struct bus_path path;
 	int rc = path_resolve(name, &path);
 

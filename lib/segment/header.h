@@ -23,7 +23,7 @@
 #define SEGMENT_SIZE_DEFAULT (16 * GIB)
 #define SEGMENT_SIZE_MAX (64 * GIB)
 
-#define ASSERT_SIZE(type, size) _Static_assert(sizeof(type) == (size), "the layout has changed")
+#define ASSERT_SIZE(type, size) static_assert(sizeof(type) == (size), "the layout has changed")
 
 #define AREA_SIZE 4096
 enum area {
@@ -39,7 +39,7 @@ enum area {
 
 /* Written before the file has a name, and never again. Every layout starts with these fields. */
 struct segment_identity {
-	char magic[8];
+	[[gnu::nonstring]] char magic[8];
 	uint32_t layout;
 	uint32_t word_bits;
 	/* The C library and processor, which decide the layout of a pthread mutex. */
@@ -57,7 +57,7 @@ struct segment_header {
 	struct pair arena;
 	/* No fencing token is given out below this. Anyone raises it. */
 	word token_floor;
-	_Alignas(AREA_SIZE) char areas[AREA_COUNT][AREA_SIZE];
+	alignas(AREA_SIZE) char areas[AREA_COUNT][AREA_SIZE];
 };
 ASSERT_SIZE(struct segment_header, 64 * KIB);
 

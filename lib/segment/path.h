@@ -3,7 +3,6 @@
 #define SEGMENT_PATH_H
 
 #include <limits.h>
-#include <stdbool.h>
 
 struct bus_path {
 	char folder[PATH_MAX];

@@ -84,7 +84,7 @@ static int read_identity(int fd, const char *path, struct segment_identity *iden
 {
 	ssize_t length;
 
-	*identity = (struct segment_identity){ 0 };
+	*identity = (struct segment_identity){};
 	length = pread(fd, identity, sizeof(*identity), 0);
 	if (length < 0)
 		return fail_errno("cannot read %s", path);
@@ -130,7 +130,7 @@ static int check_identity(int fd, const char *path, struct segment_identity *fou
 
 int segment_map(struct segment *segment, const char *path, bool writable)
 {
-	struct segment_identity identity = { 0 };
+	struct segment_identity identity = {};
 	int rc = check_identity(segment->file.fd, path, &identity);
 	void *base;
 

@@ -52,7 +52,7 @@ static inline uint64_t segment_offset(const struct segment *segment, const volat
 	return (uint64_t)((const volatile char *)address - segment->base);
 }
 
-void segment_report_stray(uint64_t offset) __attribute__((cold));
+[[gnu::cold]] void segment_report_stray(uint64_t offset);
 
 /* NULL, with the error text set for -EUCLEAN, unless the range is aligned and inside the file. */
 static inline void *segment_at(struct segment *segment, uint64_t offset, uint64_t size,

@@ -72,7 +72,7 @@ int call_begin(struct shmbus_caller *caller, struct shmbus_payload body,
 	       const struct shmbus_call_options *given, bool copies, int64_t now,
 	       struct call **begun)
 {
-	struct shmbus_call_options options = { 0 };
+	struct shmbus_call_options options = {};
 	struct call *call;
 	int rc = given ? read_options(given, &options) : 0;
 
@@ -96,7 +96,7 @@ int call_begin(struct shmbus_caller *caller, struct shmbus_payload body,
 	call->attempts_max = options.attempts ? options.attempts : ATTEMPTS_DEFAULT;
 	call->backoff = options.backoff_ns ? options.backoff_ns : BACKOFF_DEFAULT;
 	call->deadline = now + (options.timeout_ns ? options.timeout_ns : TIMEOUT_DEFAULT);
-	call->reply = (struct shmbus_reply){ 0 };
+	call->reply = (struct shmbus_reply){};
 	call->header.deadline = call->deadline - caller->clock_offset;
 	call->header.attempt = 1;
 	call->header.format = options.format;

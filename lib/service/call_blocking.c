@@ -83,6 +83,6 @@ int shmbus_call(struct shmbus_caller *caller, const void *data, size_t size,
 	struct shmbus_payload body = { data, size };
 
 	if (reply)
-		*reply = (struct shmbus_reply){ 0 };
+		*reply = (struct shmbus_reply){};
 	return HANDLE_CALL(caller, 0, call_and_wait(caller, body, options, reply));
 }

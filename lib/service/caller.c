@@ -75,10 +75,8 @@ static bool detach(struct handle *handle, bool closing)
 	return lock_detach(handle, closing);
 }
 
-static int clear_ticket(void *context, void *slot, uint32_t index)
+static int clear_ticket(void *, void *slot, uint32_t)
 {
-	(void)context;
-	(void)index;
 	store(&((struct call_slot *)slot)->ticket, 0);
 	return 0;
 }

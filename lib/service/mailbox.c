@@ -4,9 +4,8 @@
 
 #define PART_ALIGNMENT 8
 
-static int find_new(struct client *self, const void *unused, struct name_place *place)
+static int find_new(struct client *self, const void *, struct name_place *place)
 {
-	(void)unused;
 	return name_open_nameless(self, &channel_kind, place);
 }
 

@@ -12,7 +12,7 @@ struct search {
 	size_t capacity;
 };
 
-static int read_slot(void *context, void *record, uint32_t index)
+static int read_slot(void *context, void *record, uint32_t)
 {
 	struct search *search = context;
 	struct call_slot *slot = record;
@@ -20,7 +20,6 @@ static int read_slot(void *context, void *record, uint32_t index)
 				     .client = search->client,
 				     .slot = slot };
 
-	(void)index;
 	call.order = load(&slot->order);
 	call.deadline = (int64_t)load(&slot->deadline);
 	if (!call.ticket || load(&slot->ticket) != call.ticket)
@@ -42,7 +41,7 @@ int ordered_calls_find(const struct membership *member, struct ordered_call **ca
 {
 	struct client *self = member->self;
 	struct seat_walk walk = seat_walk(&self->segment, &member->entry->name.seats);
-	struct search search = { 0 };
+	struct search search = {};
 	struct service_seat *seat;
 	int rc = 0;
 

@@ -10,7 +10,7 @@ struct query {
 	void *context;
 };
 
-static int describe(void *context, void *record, uint32_t number)
+static int describe(void *context, void *record, uint32_t)
 {
 	struct query *query = context;
 	struct service_entry *entry = record;
@@ -24,7 +24,6 @@ static int describe(void *context, void *record, uint32_t number)
 					       .unknown_outcomes = load(&entry->unknown_outcomes),
 					       .stale_replies = load(&entry->stale_replies) };
 
-	(void)number;
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : rc;
 	for_each_seat(seat, walk) {

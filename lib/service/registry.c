@@ -3,13 +3,12 @@
 #include <shmbus/call.h>
 #include <string.h>
 
-static int renew(struct client *self, void *record)
+static int renew(struct client *, void *record)
 {
 	struct service_entry *entry = record;
 
-	(void)self;
 	/* The new name's tokens may be lower. */
-	pair_cas(&entry->mailbox, pair_load(&entry->mailbox), (struct pair_value){ 0 });
+	pair_cas(&entry->mailbox, pair_load(&entry->mailbox), (struct pair_value){});
 	store(&entry->calls, 0);
 	store(&entry->resends, 0);
 	store(&entry->unknown_outcomes, 0);
@@ -74,7 +73,7 @@ struct pool *seat_slots(struct client *self, const struct service_seat *seat)
 
 void failure_write(struct service_entry *entry, const char *text)
 {
-	uint64_t words[FAILURE_WORDS] = { 0 };
+	uint64_t words[FAILURE_WORDS] = {};
 
 	memcpy(words, text, strnlen(text, sizeof(words)));
 	for (int i = 0; i < FAILURE_WORDS; i++)

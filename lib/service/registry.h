@@ -58,7 +58,7 @@ struct service_entry {
 	/* Bumped when the leader has housekeeping to do. */
 	word32 chores;
 	/* Counters, which anyone adds to. */
-	_Alignas(CACHE_LINE) word calls;
+	alignas(CACHE_LINE) word calls;
 	word resends;
 	word unknown_outcomes;
 	word stale_replies;

@@ -116,7 +116,7 @@ static int commit(struct batch *batch, const struct tables *changed)
 
 void batch_commit(struct batch *batch)
 {
-	struct tables changed = { 0 };
+	struct tables changed = {};
 	struct write *write;
 	int rc;
 

@@ -7,7 +7,7 @@ struct query {
 	struct shmbus_outcome *outcome;
 };
 
-static int load_reply(void *context, const void *key, size_t key_size, struct shmbus_load *load)
+static int load_reply(void *context, const void *, size_t, struct shmbus_load *load)
 {
 	struct query *query = context;
 	const struct outcome_storage *storage = &query->db->outcome;
@@ -16,8 +16,6 @@ static int load_reply(void *context, const void *key, size_t key_size, struct sh
 	size_t may_keep;
 	int rc = request_send(query->db, query->options, &reply, query->outcome);
 
-	(void)key;
-	(void)key_size;
 	/* Not shared, since each caller has its own deadline and SQLite's code is not passed on. */
 	if (rc < 0 || !values_number(values, storage->extras, 1, &may_keep) || !may_keep)
 		shmbus_load_expire(load, 0);
@@ -47,7 +45,7 @@ int shmbus_db_query_cached(struct shmbus_db *db, struct shmbus_cache *cache,
 			   const struct shmbus_statement *statements, size_t count,
 			   const struct shmbus_call_options *options, struct shmbus_outcome *told)
 {
-	struct shmbus_outcome outcome = { 0 };
+	struct shmbus_outcome outcome = {};
 	int rc = request_encode(db, REQUEST_QUERY_TO_CACHE, statements, count);
 
 	if (rc == 0)

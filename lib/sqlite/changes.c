@@ -18,7 +18,7 @@ void changes_close(struct changes *changes)
 {
 	shmbus_channel_close(changes->channel);
 	shmbus_cache_close(changes->cache);
-	*changes = (struct changes){ 0 };
+	*changes = (struct changes){};
 }
 
 static int bracket(struct changes *changes, const struct tables *tables,

@@ -15,7 +15,6 @@
 #include "os/error.h"
 
 #include <shmbus/sqlite.h>
-#include <stdbool.h>
 #include <string.h>
 
 #define FORMAT_VERSION 1

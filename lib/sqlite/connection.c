@@ -75,7 +75,7 @@ static void forget(struct prepared *prepared)
 	sqlite3_finalize(prepared->statement);
 	tables_clear(&prepared->effects.written);
 	tables_clear(&prepared->read);
-	*prepared = (struct prepared){ 0 };
+	*prepared = (struct prepared){};
 }
 
 void connection_close(struct connection *connection)
@@ -153,7 +153,7 @@ int connection_prepare(struct connection *connection, const char **sql, const ch
 	if (place && *sql == end && !fresh->effects.is_pragma) {
 		forget(place);
 		*place = *fresh;
-		*fresh = (struct prepared){ 0 };
+		*fresh = (struct prepared){};
 		*prepared = place;
 	}
 	return 0;

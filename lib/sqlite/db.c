@@ -25,7 +25,7 @@ static int read_options(const struct shmbus_db_options *given, struct shmbus_db_
 static int await_leader(struct shmbus_db *db)
 {
 	struct deadline deadline = { .timeout = LEADER_PATIENCE };
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 	int rc;
 
 	while ((rc = shmbus_leader_watch(db->bus, db->identity.name, &leader, FAILURE_POLL)) ==

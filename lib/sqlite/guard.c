@@ -97,12 +97,11 @@ static int check_write(struct effects *effects, const char *table)
 }
 
 int guard_authorize(void *context, int action, const char *first, const char *second,
-		    const char *schema, const char *trigger)
+		    const char *schema, const char *)
 {
 	struct guard *guard = context;
 	struct effects *effects = guard->effects;
 
-	(void)trigger;
 	if (!effects)
 		return SQLITE_OK;
 	switch (action) {

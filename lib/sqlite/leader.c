@@ -19,9 +19,8 @@ int leader_check_file(struct leader *leader, struct connection *connection)
 	return fail(-EAGAIN, "%s was removed or replaced while in use", leader->identity->path);
 }
 
-static int keep_mode(void *mode, int count, char **values, char **names)
+static int keep_mode(void *mode, int count, char **values, char **)
 {
-	(void)names;
 	*(bool *)mode = count && values[0] && strcmp(values[0], "wal") == 0;
 	return 0;
 }

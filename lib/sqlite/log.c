@@ -13,7 +13,7 @@ static const char schema[] =
 	"INSERT INTO _shmbus_format VALUES(1);"
 	"CREATE TABLE _shmbus_operations(id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE,"
 	" unix_ms INTEGER NOT NULL, digest BLOB NOT NULL, reply BLOB NOT NULL)";
-_Static_assert(FORMAT_VERSION == 1, "migrate the log of each earlier version");
+static_assert(FORMAT_VERSION == 1, "migrate the log of each earlier version");
 
 /* -ENOENT if it gives no row. */
 static int read_number(struct connection *connection, const char *sql, int64_t *number)

@@ -78,7 +78,7 @@ static int ask(struct shmbus_db *db, enum request_kind kind,
 	       const struct shmbus_statement *statements, size_t count, const char *key,
 	       const struct shmbus_call_options *given, struct shmbus_outcome *told)
 {
-	struct shmbus_outcome outcome = { 0 };
+	struct shmbus_outcome outcome = {};
 	struct shmbus_call_options options;
 	struct shmbus_reply reply;
 	int rc = request_options(given, &options);

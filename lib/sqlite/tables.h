@@ -2,8 +2,6 @@
 #ifndef SQLITE_TABLES_H
 #define SQLITE_TABLES_H
 
-#include <stdbool.h>
-
 /* A set that outgrows this, or its memory, becomes all. */
 #define TABLES_MAX 32
 

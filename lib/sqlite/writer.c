@@ -70,7 +70,7 @@ static void run_batch(struct leader *leader, struct write *write, struct pace *p
 
 static void *write_until_stopped(void *leader)
 {
-	struct pace pace = { 0 };
+	struct pace pace = {};
 
 	prctl(PR_SET_NAME, "shmbus-writer");
 	for (struct write *write; (write = next_write(leader, SHMBUS_FOREVER));)

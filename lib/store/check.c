@@ -52,7 +52,7 @@ static int check_contents(const struct ring *log)
 	struct store_root *root = store_root(log->self);
 	struct pair_value before = pair_load(&root->totals);
 	struct index index = { .self = log->self };
-	union totals totals = { 0 };
+	union totals totals = {};
 	uint64_t tail;
 	int rc = index_refresh(&index);
 

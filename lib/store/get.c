@@ -6,7 +6,7 @@
 
 int store_explain_mismatch(struct shmbus_store *store, const struct store_state *state)
 {
-	struct store_state now = { 0 };
+	struct store_state now = {};
 	int rc = log_catch_up(&store->channel.ring, &now);
 
 	if (rc == 0 && now.version == state->version)

@@ -61,7 +61,7 @@ struct record {
 	/* The key and the value, with no NUL. */
 	char bytes[];
 };
-_Static_assert(offsetof(struct record, bytes) == 40, "the format has changed");
+static_assert(offsetof(struct record, bytes) == 40, "the format has changed");
 
 struct store_root {
 	/* First, where ring_find() looks. */
@@ -73,8 +73,8 @@ struct store_root {
 	/* 0 until it is first opened. */
 	word format;
 	word levels[STORE_LEVELS];
-	_Alignas(CACHE_LINE) word discards;
-	_Alignas(CACHE_LINE) struct pool records[RECORD_CLASSES];
+	alignas(CACHE_LINE) word discards;
+	alignas(CACHE_LINE) struct pool records[RECORD_CLASSES];
 };
 ASSERT_SIZE(struct store_root, 3200);
 

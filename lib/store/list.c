@@ -106,7 +106,7 @@ static int replay_one(struct copy *copy, struct shmbus_channel *log)
 static int try_copy(struct shmbus_store *store, struct shmbus_channel *log, struct copy *copy)
 {
 	struct index *index = &store->index;
-	struct store_state state = { 0 };
+	struct store_state state = {};
 	int rc = log_catch_up(&log->ring, &state);
 
 	if (rc == 0)

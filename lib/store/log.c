@@ -58,7 +58,7 @@ int log_read(const struct shmbus_message *message, struct change_header *header,
 	const char *key = (const char *)message->data + sizeof(*header);
 	size_t new_at, old_at;
 
-	*header = (struct change_header){ 0 };
+	*header = (struct change_header){};
 	if (message->size >= sizeof(*header))
 		memcpy(header, message->data, sizeof(*header));
 	new_at = change_part_size(header->key_size);

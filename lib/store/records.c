@@ -21,7 +21,7 @@ static int check_unused(struct client *self, const struct record *record)
 	uint64_t offset = load(&record->cell);
 	struct pair *cell =
 		offset ? segment_at(&self->segment, offset, sizeof(*cell), sizeof(*cell)) : NULL;
-	struct pair_value seen = cell ? pair_load(cell) : (struct pair_value){ 0 };
+	struct pair_value seen = cell ? pair_load(cell) : (struct pair_value){};
 
 	if (offset && !cell)
 		return -EUCLEAN;
@@ -32,7 +32,7 @@ static int check_unused(struct client *self, const struct record *record)
 		       : 0;
 }
 
-static int take(void *context, void *candidate, uint32_t index)
+static int take(void *context, void *candidate, uint32_t)
 {
 	struct search *search = context;
 	struct client *self = search->log->self;
@@ -41,7 +41,6 @@ static int take(void *context, void *candidate, uint32_t index)
 	struct store_state unused;
 	int rc = 0;
 
-	(void)index;
 	/* A writer that is gone may have committed it, and applied nothing. */
 	if (state.value)
 		rc = client_is_gone(self, state.value) ? log_catch_up(search->log, &unused)

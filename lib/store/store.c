@@ -4,11 +4,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static int find_seat(struct client *self, const void *unused, struct name_place *place)
+static int find_seat(struct client *self, const void *, struct name_place *place)
 {
 	struct store_root *root = store_root(self);
 
-	(void)unused;
 	cas(&root->format, 0, STORE_FORMAT);
 	if (load(&root->format) != STORE_FORMAT)
 		return fail(-EPROTO,

@@ -95,7 +95,7 @@ static int count_up(struct attempt *attempt)
 {
 	const struct write *write = attempt->write;
 	union totals totals =
-		write->kind == CHANGE_CLEAR ? (union totals){ 0 } : attempt->state.totals;
+		write->kind == CHANGE_CLEAR ? (union totals){} : attempt->state.totals;
 
 	if (!write->is_epoch && attempt->old.cell) {
 		totals.keys--;
@@ -122,7 +122,7 @@ static int plan(struct attempt *attempt)
 			 : store_find(store, &attempt->key, &attempt->state, &attempt->old);
 
 	if (rc == -ENOENT)
-		attempt->old = (struct found){ 0 };
+		attempt->old = (struct found){};
 	else if (rc < 0)
 		return rc;
 	rc = check_condition(attempt);

@@ -29,7 +29,7 @@ struct run {
 	double rate;
 	/* 0 until the sender knows it, which is before it sends the last message. */
 	atomic_uint_fast64_t total;
-	_Alignas(64) atomic_uint_fast64_t received;
+	alignas(64) atomic_uint_fast64_t received;
 };
 
 struct ends {
@@ -182,11 +182,10 @@ struct daemon {
 	FILE *log;
 };
 
-static void execute(void *context, unsigned number)
+static void execute(void *context, unsigned)
 {
 	const struct daemon *daemon = context;
 
-	(void)number;
 	unpin();
 	dup2(daemon->errors[1], STDERR_FILENO);
 	execvp(daemon->arguments[0], (char *const *)daemon->arguments);
@@ -275,14 +274,13 @@ static const struct benchmark rates[] = {
 	{ "300 kB", compare, .faster = 0.8, .size = 300000 },
 	{ "1 MiB", compare, .faster = 0.8, .size = MIB },
 	{ "16 MiB", compare, .faster = 0.8, .size = 16 * MIB },
-	{ 0 },
+	{},
 };
 
-int main(int argc, char **argv)
+int main(int, char **argv)
 {
 	struct report report = { .text = stdout, .prefixes = argv + 1, .rounds = ROUNDS };
 
-	(void)argc;
 	harness_begin(NULL);
 	report_run(&report, rates);
 	require(report.rows, "no case's name starts with that");

@@ -23,7 +23,7 @@ struct node {
 };
 
 struct reader {
-	_Alignas(128) struct keys keys;
+	alignas(128) struct keys keys;
 	struct shmbus_cache *cache;
 	struct cds_lfht *table;
 	struct shmbus_buffer value;
@@ -31,12 +31,10 @@ struct reader {
 	double ns;
 };
 
-static int load_value(void *number, const void *key, size_t size, struct shmbus_load *load)
+static int load_value(void *number, const void *, size_t, struct shmbus_load *load)
 {
 	uint32_t value[VALUE_SIZE / sizeof(uint32_t)] = { *(const uint32_t *)number };
 
-	(void)key;
-	(void)size;
 	return shmbus_load_set(load, value, sizeof(value));
 }
 
@@ -107,7 +105,7 @@ static double time_cache(unsigned key_count, unsigned threads)
 	for (unsigned i = 0; i < key_count; i++)
 		get_next(&reader);
 	free(reader.value.data);
-	reader.value = (struct shmbus_buffer){ 0 };
+	reader.value = (struct shmbus_buffer){};
 	keys_shuffle(&reader.keys);
 	ns = time_threads(&reader, threads);
 	shmbus_cache_close(reader.cache);
@@ -165,5 +163,5 @@ const struct benchmark cache_benchmarks[] = {
 	{ "cache hit, 200,000 keys", hits, .count = 200000, .processes = 1, .within = 2 },
 	{ "cache hit, 2 threads", hits, .count = 1000, .processes = 2, .within = 2 },
 	{ "cache hit, 2 threads to 1", scaling, .count = 1000 },
-	{ 0 },
+	{},
 };

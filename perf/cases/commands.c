@@ -27,11 +27,10 @@ struct command {
 	int output;
 };
 
-static void run_command(void *context, unsigned number)
+static void run_command(void *context, unsigned)
 {
 	const struct command *command = context;
 
-	(void)number;
 	unpin();
 	require(chdir(scratch_path(".")) == 0 && dup2(command->output, STDOUT_FILENO) >= 0,
 		"cannot set a command up");
@@ -88,7 +87,7 @@ static double lines_per_second(const struct pipeline *pipeline)
 #define BUSCTL "exec '" BUILD_DIR "/busctl' --bus ./bus "
 #define REDIS_CLI "exec redis-cli -s " REDIS_SOCKET " "
 
-static void busctl_against_redis_cli(const struct benchmark *benchmark, struct result *result)
+static void busctl_against_redis_cli(const struct benchmark *, struct result *result)
 {
 	static const struct pipeline own = { BUSCTL "listen lines 2>&1",
 					     BUSCTL "post --lines lines <input",
@@ -106,7 +105,6 @@ static void busctl_against_redis_cli(const struct benchmark *benchmark, struct r
 					      200000 };
 	pid_t server = redis_start();
 
-	(void)benchmark;
 	result->baseline = (struct figure){ .value = lines_per_second(&peer), .unit = PER_SECOND };
 	result->baseline_name = "redis-cli";
 	dismiss(server);
@@ -115,5 +113,5 @@ static void busctl_against_redis_cli(const struct benchmark *benchmark, struct r
 
 const struct benchmark command_benchmarks[] = {
 	{ "busctl post --lines to listen", busctl_against_redis_cli, .faster = 5 },
-	{ 0 },
+	{},
 };

@@ -57,7 +57,7 @@ static void close_user(struct user *user)
 
 static void make_file(void)
 {
-	struct user user = { 0 };
+	struct user user = {};
 
 	unlink(disk_path("perf.db"));
 	open_directly(&user,
@@ -70,7 +70,7 @@ static void make_file(void)
 
 static int64_t sum_of_file(void)
 {
-	struct user user = { 0 };
+	struct user user = {};
 	int64_t sum;
 
 	open_directly(&user, "", "SELECT sum(v) FROM t");
@@ -94,12 +94,11 @@ static void write_once(struct user *user)
 	sqlite3_reset(user->statement);
 }
 
-static void write_for_a_while(void *context, unsigned number)
+static void write_for_a_while(void *context, unsigned)
 {
 	struct contest *contest = context;
-	struct user user = { 0 };
+	struct user user = {};
 
-	(void)number;
 	unpin();
 	if (contest->is_direct)
 		open_directly(&user, "PRAGMA synchronous = FULL", UPDATE);
@@ -162,10 +161,9 @@ static void read_once(void *context)
 	sqlite3_reset(user->statement);
 }
 
-static void lead(void *ready, unsigned number)
+static void lead(void *ready, unsigned)
 {
-	(void)number;
-	open_on_bus(&(struct user){ 0 });
+	open_on_bus(&(struct user){});
 	meet(ready, 2);
 	pause();
 }
@@ -173,7 +171,7 @@ static void lead(void *ready, unsigned number)
 static void compare_reads(bool cached, struct result *result)
 {
 	atomic_uint *ready = shared_new(sizeof(*ready));
-	struct user user = { 0 }, direct = { 0 };
+	struct user user = {}, direct = {};
 	pid_t leader;
 	double own;
 
@@ -192,15 +190,13 @@ static void compare_reads(bool cached, struct result *result)
 	shared_free(ready, sizeof(*ready));
 }
 
-static void reads(const struct benchmark *benchmark, struct result *result)
+static void reads(const struct benchmark *, struct result *result)
 {
-	(void)benchmark;
 	compare_reads(false, result);
 }
 
-static void cached_reads(const struct benchmark *benchmark, struct result *result)
+static void cached_reads(const struct benchmark *, struct result *result)
 {
-	(void)benchmark;
 	compare_reads(true, result);
 }
 
@@ -210,5 +206,5 @@ const struct benchmark database_benchmarks[] = {
 	{ "sqlite, 50 writers", writes, .processes = 50 },
 	{ "sqlite, read a row", reads, .processes = 1 },
 	{ "sqlite, read a row, cached", cached_reads, .processes = 1 },
-	{ 0 },
+	{},
 };

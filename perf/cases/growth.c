@@ -148,9 +148,8 @@ static void keys(struct job *job)
 	shmbus_store_close(store);
 }
 
-static void echo(void *context, struct shmbus_request *call)
+static void echo(void *, struct shmbus_request *call)
 {
-	(void)context;
 	shmbus_respond(call, call->data, call->size);
 }
 
@@ -216,5 +215,5 @@ const struct benchmark growth_benchmarks[] = {
 	{ "growth, 10,000 waiters quit", GROWTH(quitters, 10000) },
 	{ "growth, 500,000 keys", GROWTH(keys, 500000) },
 	{ "growth, 50,000 calls", GROWTH(calls, 50000) },
-	{ 0 },
+	{},
 };

@@ -38,5 +38,5 @@ const struct benchmark lock_benchmarks[] = {
 	  .within = 1.5 },
 	{ "handover, killed", handover_against_peer, .peer_locker = &flock_locker, .by_kill = true,
 	  .within = 1.2 },
-	{ 0 },
+	{},
 };

@@ -102,5 +102,5 @@ const struct benchmark message_benchmarks[] = {
 	{ "stream 16 MiB", LARGE_STREAM(SHMBUS_MESSAGE_MAX) },
 	{ "post to 16 listeners", posts_against_one_listener, .count = 16, .within = 1.2 },
 	{ "post to 256 listeners", posts_against_one_listener, .count = 256, .within = 1.2 },
-	{ 0 },
+	{},
 };

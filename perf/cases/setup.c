@@ -53,12 +53,11 @@ static void open_map_and_start_thread(void *context)
 	close(fd);
 }
 
-static void open_against_bare(const struct benchmark *benchmark, struct result *result)
+static void open_against_bare(const struct benchmark *, struct result *result)
 {
 	struct shmbus *in_use = open_scratch_bus();
 	double own = time_steps(open_post_and_close, NULL, SECONDS);
 
-	(void)benchmark;
 	shmbus_close(in_use);
 	shared_free(shared_file("bare", BARE_SIZE), BARE_SIZE);
 	compare_times(result, own, "bare", time_steps(open_map_and_start_thread, NULL, SECONDS));
@@ -70,11 +69,10 @@ struct stall {
 	_Atomic int64_t killed_at;
 };
 
-static void listen_and_die(void *context, unsigned number)
+static void listen_and_die(void *context, unsigned)
 {
 	struct stall *stall = context;
 
-	(void)number;
 	open_channel(open_scratch_bus(), 0);
 	meet(&stall->listening, 2);
 	meet(&stall->full, 2);
@@ -83,18 +81,17 @@ static void listen_and_die(void *context, unsigned number)
 	raise(SIGKILL);
 }
 
-static void dead_listener_against_flock(const struct benchmark *benchmark, struct result *result)
+static void dead_listener_against_flock(const struct benchmark *, struct result *result)
 {
 	struct stall *stall = shared_new(sizeof(*stall));
 	struct shmbus *bus = open_scratch_bus();
 	struct shmbus_channel *sender = open_channel(bus, SHMBUS_POST_ONLY);
 	double samples[KILLS];
 
-	(void)benchmark;
 	for (size_t i = 0; i < KILLS; i++) {
 		pid_t listener;
 
-		*stall = (struct stall){ 0 };
+		*stall = (struct stall){};
 		listener = spawn(1, listen_and_die, stall);
 		meet(&stall->listening, 2);
 		while (shmbus_post(sender, "", 0, 0) == 0)
@@ -114,5 +111,5 @@ static void dead_listener_against_flock(const struct benchmark *benchmark, struc
 const struct benchmark setup_benchmarks[] = {
 	{ "open, post and close", open_against_bare, .within = 2 },
 	{ "sender freed, listener killed", dead_listener_against_flock, .by_kill = true },
-	{ 0 },
+	{},
 };

@@ -107,5 +107,5 @@ const struct benchmark store_benchmarks[] = {
 	{ "store get, 300 kB", reads, .size = 300000, .count = 20 },
 	{ "store set, 1,000 keys", writes, .size = 64, .count = 1000 },
 	{ "store set, 300 kB", writes, .size = 300000, .count = 20 },
-	{ 0 },
+	{},
 };

@@ -20,19 +20,16 @@ struct exchange {
 	uint64_t answered;
 };
 
-static void echo(void *context, struct shmbus_request *request)
+static void echo(void *, struct shmbus_request *request)
 {
-	(void)context;
 	must(shmbus_respond(request, request->data, request->size));
 }
 
-static void serve_bus(void *context, unsigned number)
+static void serve_bus(void *, unsigned)
 {
 	struct shmbus_service service = { .size = sizeof(service), .handle = echo };
 	struct shmbus_server *server;
 
-	(void)context;
-	(void)number;
 	must(shmbus_serve(open_scratch_bus(), "echo", &service, &server));
 	pause();
 }

@@ -88,11 +88,8 @@ void harness_begin(const char *disk_parent)
 	pin(0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-	(void)status;
-	(void)type;
-	(void)place;
 	return remove(path);
 }
 
@@ -204,7 +201,7 @@ int epoll_on(int fd)
 
 void await_readable(int epoll)
 {
-	epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, -1);
+	epoll_wait(epoll, &(struct epoll_event){}, 1, -1);
 }
 
 static int ascending(const void *left, const void *right)

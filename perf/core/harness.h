@@ -4,7 +4,6 @@
 
 #include <shmbus.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <sys/types.h>
 #include <time.h>
 
@@ -22,7 +21,7 @@ void harness_check_signals(void);
 const char *scratch_path(const char *name);
 const char *disk_path(const char *name);
 
-_Noreturn void give_up(const char *what);
+[[noreturn]] void give_up(const char *what);
 
 static inline void require(bool condition, const char *what)
 {

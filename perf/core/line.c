@@ -8,7 +8,7 @@
 
 struct rally {
 	struct {
-		_Alignas(128) atomic_uint trips;
+		alignas(128) atomic_uint trips;
 	} lines[LINES];
 	atomic_uint arrived;
 	double one_way;

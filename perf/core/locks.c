@@ -43,7 +43,7 @@ struct contest {
 	unsigned processes;
 	atomic_uint opened;
 	/* Guarded by the lock. */
-	_Alignas(64) unsigned holder;
+	alignas(64) unsigned holder;
 	uint64_t changes;
 	uint64_t acquisitions;
 };
@@ -87,12 +87,11 @@ struct handover {
 	_Atomic int64_t ended;
 };
 
-static void hold(void *context, unsigned number)
+static void hold(void *context, unsigned)
 {
 	struct handover *handover = context;
 	void *handle = handover->locker->open();
 
-	(void)number;
 	handover->locker->lock(handle);
 	meet(&handover->held, 2);
 	meet(&handover->queued, 2);
@@ -106,12 +105,11 @@ static void hold(void *context, unsigned number)
 	handover->locker->close(handle);
 }
 
-static void succeed(void *context, unsigned number)
+static void succeed(void *context, unsigned)
 {
 	struct handover *handover = context;
 	void *handle = handover->locker->open();
 
-	(void)number;
 	meet(&handover->held, 2);
 	meet(&handover->queued, 2);
 	handover->locker->lock(handle);

@@ -2,7 +2,6 @@
 #ifndef PERF_LOCKS_H
 #define PERF_LOCKS_H
 
-#include <stdbool.h>
 #include <sys/types.h>
 
 struct locker {

@@ -187,7 +187,7 @@ static void drain(struct flow *flow, void *end)
 {
 	const struct transport *transport = flow->transport;
 	struct stream stream = flow->stream;
-	uint64_t counts[SENDERS_MAX] = { 0 };
+	uint64_t counts[SENDERS_MAX] = {};
 
 	for (unsigned stopped = 0; stopped < stream.senders;) {
 		uint64_t serial = verify(transport->receive(end), stream.size);

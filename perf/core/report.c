@@ -102,9 +102,9 @@ static void print_text(FILE *file, const struct row *row)
 
 static json_t *json_of(struct figure figure)
 {
-	static const char *const units[] = {
-		[NANOSECONDS] = "ns", [PER_SECOND] = "/s", [BYTES_PER_SECOND] = "B/s"
-	};
+	static const char *const units[] = { [NANOSECONDS] = "ns",
+					     [PER_SECOND] = "/s",
+					     [BYTES_PER_SECOND] = "B/s" };
 
 	return json_pack("{sf ss so* so*}", "value", figure.value, "unit", units[figure.unit],
 			 "p99", figure.p99 ? json_real(figure.p99) : NULL, "p999",

@@ -15,10 +15,10 @@
 #define RING_BYTES ((size_t)1024 * 1024)
 
 struct ring {
-	_Alignas(128) atomic_uint sent;
+	alignas(128) atomic_uint sent;
 	_Atomic size_t size;
-	_Alignas(128) atomic_uint taken;
-	_Alignas(4096) char bytes[2 * SHMBUS_MESSAGE_MAX];
+	alignas(128) atomic_uint taken;
+	alignas(4096) char bytes[2 * SHMBUS_MESSAGE_MAX];
 };
 
 struct end {
@@ -38,15 +38,13 @@ static void *open_end(const char *topic, bool sleeps)
 	return end;
 }
 
-static void *open_spinning(const char *topic, unsigned number)
+static void *open_spinning(const char *topic, unsigned)
 {
-	(void)number;
 	return open_end(topic, false);
 }
 
-static void *open_sleeping(const char *topic, unsigned number)
+static void *open_sleeping(const char *topic, unsigned)
 {
-	(void)number;
 	return open_end(topic, true);
 }
 

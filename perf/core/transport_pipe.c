@@ -17,12 +17,11 @@ struct end {
 	char buffer[PIPE_BUF];
 };
 
-static void *open_sender(const char *topic, unsigned number)
+static void *open_sender(const char *topic, unsigned)
 {
 	struct end *end = malloc(sizeof(*end));
 	char name[32];
 
-	(void)number;
 	require(end, "out of memory");
 	snprintf(name, sizeof(name), "%s.pipe", topic);
 	require(mkfifo(scratch_path(name), 0600) == 0 || errno == EEXIST, "cannot make a pipe");

@@ -25,21 +25,18 @@ static void *open_end(const char *topic, uint32_t flags, int64_t spin_ns)
 	return end;
 }
 
-static void *open_sender(const char *topic, unsigned number)
+static void *open_sender(const char *topic, unsigned)
 {
-	(void)number;
 	return open_end(topic, SHMBUS_POST_ONLY, 0);
 }
 
-static void *open_receiver(const char *topic, unsigned senders)
+static void *open_receiver(const char *topic, unsigned)
 {
-	(void)senders;
 	return open_end(topic, 0, 0);
 }
 
-static void *open_sleeping_receiver(const char *topic, unsigned senders)
+static void *open_sleeping_receiver(const char *topic, unsigned)
 {
-	(void)senders;
 	return open_end(topic, 0, 1);
 }
 

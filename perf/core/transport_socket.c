@@ -41,12 +41,11 @@ static void attach(struct end *end, int fd, const char *mode)
 		"cannot use a socket");
 }
 
-static void *open_sender(const char *topic, unsigned number)
+static void *open_sender(const char *topic, unsigned)
 {
 	struct sockaddr_un address = address_of(topic);
 	struct end *end = new_end();
 
-	(void)number;
 	unlink(address.sun_path);
 	end->listener = socket(AF_UNIX, SOCK_STREAM, 0);
 	require(bind(end->listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
@@ -55,13 +54,12 @@ static void *open_sender(const char *topic, unsigned number)
 	return end;
 }
 
-static void *open_receiver(const char *topic, unsigned senders)
+static void *open_receiver(const char *topic, unsigned)
 {
 	struct sockaddr_un address = address_of(topic);
 	struct end *end = new_end();
 	int fd = socket(AF_UNIX, SOCK_STREAM, 0);
 
-	(void)senders;
 	require(fd >= 0, "cannot make a socket");
 	while (connect(fd, (struct sockaddr *)&address, sizeof(address)) < 0)
 		usleep(100);
@@ -69,9 +67,8 @@ static void *open_receiver(const char *topic, unsigned senders)
 	return end;
 }
 
-static void await_receiver(void *sender, unsigned receivers)
+static void await_receiver(void *sender, unsigned)
 {
-	(void)receivers;
 	attach(sender, accept(((struct end *)sender)->listener, NULL, NULL), "w");
 }
 

@@ -42,12 +42,11 @@ static void write_file(const char *path, const char *format, unsigned id)
 	close(fd);
 }
 
-static void run_daemon(void *context, unsigned number)
+static void run_daemon(void *context, unsigned)
 {
 	uid_t user = geteuid();
 	gid_t group = getegid();
 
-	(void)number;
 	require(unshare(CLONE_NEWNS | (user ? CLONE_NEWUSER : 0)) == 0,
 		"the iceoryx cases need a mount namespace");
 	if (user) {
@@ -110,24 +109,22 @@ static struct end *new_end(void)
 	return end;
 }
 
-static void *open_sender(const char *topic, unsigned number)
+static void *open_sender(const char *topic, unsigned)
 {
 	struct end *end = new_end();
 	iox_pub_options_t options;
 
-	(void)number;
 	iox_pub_options_init(&options);
 	options.subscriberTooSlowPolicy = ConsumerTooSlowPolicy_WAIT_FOR_CONSUMER;
 	end->publisher = iox_pub_init(&end->publisher_storage, "perf", "perf", topic, &options);
 	return end;
 }
 
-static void *open_receiver(const char *topic, unsigned senders)
+static void *open_receiver(const char *topic, unsigned)
 {
 	struct end *end = new_end();
 	iox_sub_options_t options;
 
-	(void)senders;
 	iox_sub_options_init(&options);
 	options.queueCapacity = QUEUE_DEPTH;
 	options.queueFullPolicy = QueueFullPolicy_BLOCK_PRODUCER;
@@ -135,9 +132,8 @@ static void *open_receiver(const char *topic, unsigned senders)
 	return end;
 }
 
-static void await_receiver(void *sender, unsigned receivers)
+static void await_receiver(void *sender, unsigned)
 {
-	(void)receivers;
 	while (!iox_pub_has_subscribers(((struct end *)sender)->publisher))
 		usleep(1000);
 }

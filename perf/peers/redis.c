@@ -7,10 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-static void run_server(void *context, unsigned number)
+static void run_server(void *, unsigned)
 {
-	(void)context;
-	(void)number;
 	unpin();
 	/* With no limit on what a subscriber may lag, it loses nothing. */
 	execlp("redis-server", "redis-server", "--port", "0", "--unixsocket",
@@ -65,21 +63,19 @@ static struct end *open_end(const char *topic)
 	return end;
 }
 
-static void *open_sender(const char *topic, unsigned number)
+static void *open_sender(const char *topic, unsigned)
 {
 	struct end *end = open_end(topic);
 
-	(void)number;
 	/* So that it never waits for the server, and a batch is one write. */
 	redisAppendCommand(end->redis, "CLIENT REPLY OFF");
 	return end;
 }
 
-static void *open_receiver(const char *topic, unsigned senders)
+static void *open_receiver(const char *topic, unsigned)
 {
 	struct end *end = open_end(topic);
 
-	(void)senders;
 	discard(redisCommand(end->redis, "SUBSCRIBE %s", topic));
 	return end;
 }

@@ -20,7 +20,7 @@ static int load_tagged(void *tag, const void *key, size_t size, struct shmbus_lo
 /* With a tag, it is loaded if it is missing. */
 static bool get(struct shmbus_cache *cache, const char *key, char *tag)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	int rc = shmbus_cache_get(cache, key, strlen(key), tag ? load_tagged : NULL, tag, &value);
 
 	free(value.data);

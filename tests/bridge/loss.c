@@ -17,12 +17,9 @@ static void flood(struct shmbus_channel *sender)
 		must_succeed(post_pattern(sender, FLOOD_SIZE, i, PATIENCE));
 }
 
-static void require_bounded_memory(const struct child *bridge)
+static void require_bounded_memory([[maybe_unused]] const struct child *bridge)
 {
-#ifdef __SANITIZE_ADDRESS__
-	/* It keeps what has been freed. */
-	(void)bridge;
-#else
+#ifndef __SANITIZE_ADDRESS__ /* it keeps what has been freed */
 	must(private_memory(bridge) < 128 * MIB);
 #endif
 }
@@ -292,7 +289,7 @@ static void check_numbers(void *argument)
 	unsigned self = traffic->starting;
 	struct shmbus_channel *listener =
 		open_listener((char[]){ (char)('a' + self), '\0' }, "news");
-	uint64_t gaps = 0, gaps_at_last[MACHINES] = { 0 };
+	uint64_t gaps = 0, gaps_at_last[MACHINES] = {};
 
 	say(0);
 	for (;;) {

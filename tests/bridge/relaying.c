@@ -30,7 +30,7 @@ struct numbered {
 static void expect_round(struct shmbus_channel *listener, uint32_t machines, uint32_t first,
 			 uint32_t count)
 {
-	uint32_t seen[MACHINES_MAX] = { 0 };
+	uint32_t seen[MACHINES_MAX] = {};
 
 	for (uint32_t i = 0; i < machines * count; i++) {
 		const struct numbered *message = receive(listener).data;

@@ -31,11 +31,10 @@ static void note_since(void *since, const struct shmbus_request_info *request)
 	*(int64_t *)since = request->since_ns;
 }
 
-static void take_tokens_across_jumps(void *unused)
+static void take_tokens_across_jumps(void *)
 {
 	uint64_t token = 0;
 
-	(void)unused;
 	for (size_t i = 0; i < G_N_ELEMENTS(jumps); i++) {
 		/* First on a bus that nobody uses, where the tokens' floor follows the clock. */
 		for (int handle = 0; handle < 2; handle++) {
@@ -62,9 +61,8 @@ TEST(clock, tokens_rise_across_a_jump_either_way)
 	cr_assert_eq(await_exit(spawn(take_tokens_across_jumps, NULL)), 0);
 }
 
-static void lock_in_the_far_future(void *unused)
+static void lock_in_the_far_future(void *)
 {
-	(void)unused;
 	jump_seconds = 150 * YEAR;
 	say((int64_t)acquire(open_lock(open_bus(), "l"), SHMBUS_EXCLUSIVE).token);
 }
@@ -76,9 +74,8 @@ TEST(clock, a_jump_of_centuries_does_not_use_the_tokens_up)
 	cr_assert_gt(acquire(open_lock(open_bus(), "l"), SHMBUS_EXCLUSIVE).token, token);
 }
 
-static _Noreturn void *keep_jumping(void *unused)
+[[noreturn]] static void *keep_jumping(void *)
 {
-	(void)unused;
 	for (size_t i = 0;; i++, yield_briefly())
 		jump_seconds = jumps[i % G_N_ELEMENTS(jumps)];
 }
@@ -94,17 +91,16 @@ static _Noreturn void *keep_jumping(void *unused)
 		must(now() - began >= SPAN);                                                       \
 	} while (0)
 
-static void wait_across_jumps(void *unused)
+static void wait_across_jumps(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_channel *listener = open_channel(bus, "news", 0);
 	struct shmbus_channel *sender = open_channel(bus, "news", SHMBUS_POST_ONLY);
 	struct shmbus_lock *held = open_lock(bus, "l"), *wanted = open_lock(bus, "l");
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 	struct shmbus_message message;
 	struct shmbus_event event;
 
-	(void)unused;
 	g_thread_unref(g_thread_new(NULL, keep_jumping, NULL));
 	acquire(held, SHMBUS_EXCLUSIVE);
 	must_take_its_time(shmbus_receive(listener, &message, SPAN) == -ETIMEDOUT);

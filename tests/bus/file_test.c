@@ -146,11 +146,10 @@ TEST(file, removing_it_under_a_holder_founds_no_second_bus)
 	cr_assert_gt(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).token, token);
 }
 
-static void lead_for_ever(void *unused)
+static void lead_for_ever(void *)
 {
 	struct shmbus_election *election = open_election(open_bus(), "service");
 
-	(void)unused;
 	must_succeed(shmbus_campaign(election, 0, NULL));
 	must_succeed(shmbus_announce(election, "first", 5));
 	say(0);
@@ -167,9 +166,8 @@ TEST(file, removing_it_under_a_leader_lets_no_newcomer_lead)
 }
 
 /* As fs.protected_regular does for another user's file in /dev/shm. */
-static void open_where_o_creat_is_refused(void *unused)
+static void open_where_o_creat_is_refused(void *)
 {
-	(void)unused;
 	forbid_open_flags(O_CREAT, SECCOMP_RET_ERRNO | EACCES);
 	must(open(bus_file(), O_RDWR | O_CREAT, 0600) < 0);
 	say(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).previous);

@@ -42,9 +42,8 @@ TEST(interruption, the_check_runs_without_a_signal_until_it_ends_the_wait)
 	}
 }
 
-static void note_signal(int number)
+static void note_signal(int)
 {
-	(void)number;
 	was_signalled = true;
 }
 
@@ -53,11 +52,10 @@ static int check_for_signal(void)
 	return was_signalled;
 }
 
-static void wait_until_signalled(void *unused)
+static void wait_until_signalled(void *)
 {
 	struct shmbus *bus = open_bus();
 
-	(void)unused;
 	must_succeed(sigaction(SIGINT, &(struct sigaction){ .sa_handler = note_signal }, NULL));
 	shmbus_check_while_waiting(check_for_signal);
 	for (enum kind kind = 0; kind < KINDS; kind++) {

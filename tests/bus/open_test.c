@@ -20,9 +20,8 @@ TEST(opening, a_new_bus_is_private_and_small)
 	cr_assert_leq(bus_bytes(), (long long)MIB);
 }
 
-static void open_on_cue(void *unused)
+static void open_on_cue(void *)
 {
-	(void)unused;
 	await_cue();
 	say(try_acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE));
 	stay();
@@ -87,7 +86,7 @@ TEST(opening, bad_options_are_named)
 	} newer = { { .size = sizeof(newer) }, 1 };
 	struct shmbus *bus;
 
-	must_fail(shmbus_open(NULL, &(struct shmbus_options){ 0 }, &bus), EINVAL, ".size");
+	must_fail(shmbus_open(NULL, &(struct shmbus_options){}, &bus), EINVAL, ".size");
 	must_fail(shmbus_open(NULL, &newer.known, &bus), EINVAL, "does not have");
 	must_fail(open_bus_with((struct shmbus_options){ .flags = 0x80 }, &bus), EINVAL, "flags");
 	must_fail(open_bus_with((struct shmbus_options){ .mode = 660 }, &bus), EINVAL, "octal");
@@ -111,9 +110,8 @@ TEST(opening, a_client_id_is_never_given_out_again)
 	}
 }
 
-static void say_bus_id(void *unused)
+static void say_bus_id(void *)
 {
-	(void)unused;
 	say((int64_t)shmbus_bus_id(open_bus()));
 }
 
@@ -143,11 +141,10 @@ TEST(opening, only_destroy_removes_a_bus_and_only_an_unused_one)
 }
 
 /* The thread is the last thing that an open needs, so it has the most to undo. */
-static void open_with_no_thread_to_be_had(void *unused)
+static void open_with_no_thread_to_be_had(void *)
 {
 	struct shmbus *bus;
 
-	(void)unused;
 	forbid_system_call(SYS_clone3, SECCOMP_RET_ERRNO | EAGAIN);
 	forbid_system_call(SYS_clone, SECCOMP_RET_ERRNO | EAGAIN);
 	must_fail(shmbus_open(NULL, NULL, &bus), ENOMEM, "cannot start the thread");

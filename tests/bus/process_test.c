@@ -128,11 +128,10 @@ TEST(process, an_exec_on_any_thread_releases_the_locks)
 	}
 }
 
-static void *open_and_acquire(void *unused)
+static void *open_and_acquire(void *)
 {
 	struct shmbus_lock *lock = open_lock(open_bus(), "one");
 
-	(void)unused;
 	acquire(lock, SHMBUS_EXCLUSIVE);
 	return lock;
 }

@@ -15,14 +15,13 @@ static size_t busy_size(uint64_t number)
 	return 8 + number * 37 % 249;
 }
 
-static void post_and_read_everywhere(void *unused)
+static void post_and_read_everywhere(void *)
 {
 	struct shmbus_channel *channels[BUSY_CHANNELS];
-	uint64_t posted[BUSY_CHANNELS] = { 0 }, received[BUSY_CHANNELS] = { 0 };
+	uint64_t posted[BUSY_CHANNELS] = {}, received[BUSY_CHANNELS] = {};
 	struct shmbus *bus = open_bus();
 	struct shmbus_message message;
 
-	(void)unused;
 	for (int i = 0; i < BUSY_CHANNELS; i++)
 		channels[i] = open_channel(bus, (char[]){ (char)('a' + i), 0 }, 0);
 	say(0);
@@ -124,7 +123,7 @@ TEST(space, a_tmpfs_that_something_else_fills_is_an_error_until_there_is_room)
 	listener = open_channel(bus, "news", 0);
 	filler = g_strconcat(getenv("SHMBUS_DIR"), "/filler", NULL);
 	fd = open(filler, O_WRONLY | O_CREAT, 0600);
-	while (write(fd, (char[4096]){ 0 }, 4096) > 0)
+	while (write(fd, (char[4096]){}, 4096) > 0)
 		;
 	while ((rc = post_pattern(sender, 8, count, 0)) == 0)
 		count++;

@@ -41,7 +41,7 @@ static struct waiter prepare(struct shmbus *bus, enum kind kind)
 
 static int wait_for(struct waiter *waiter, int64_t timeout)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 	struct shmbus_message message;
 	struct shmbus_event event;
 
@@ -154,17 +154,15 @@ TEST(waiting, ends_when_another_thread_closes_the_bus)
 
 static volatile sig_atomic_t ticks;
 
-static void tick(int number)
+static void tick(int)
 {
-	(void)number;
 	ticks++;
 }
 
-static void wait_under_a_timer(void *unused)
+static void wait_under_a_timer(void *)
 {
-	struct sigaction before[NSIG] = { 0 }, after;
+	struct sigaction before[NSIG] = {}, after;
 
-	(void)unused;
 	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = tick }, NULL);
 	for (int number = 1; number < NSIG; number++)
 		sigaction(number, NULL, &before[number]);

@@ -35,11 +35,10 @@ static void await_screen(const char *pattern)
 			     contents("screen"));
 }
 
-static void post_steadily(void *unused)
+static void post_steadily(void *)
 {
 	struct shmbus_channel *channel = open_channel(open_bus(), "busy", SHMBUS_POST_ONLY);
 
-	(void)unused;
 	for (;; yield_briefly())
 		post_text(channel, "x");
 }

@@ -125,11 +125,10 @@ TEST(coherence, brackets_nest_and_a_close_ends_them)
 	must(get_number(cache, "k", &source) == 1);
 }
 
-static void take_part(void *unused)
+static void take_part(void *)
 {
 	struct shmbus_cache *cache = open_writer();
 
-	(void)unused;
 	say(0);
 	await_cue();
 	shmbus_cache_close(cache);
@@ -169,7 +168,7 @@ static struct race {
 		atomic_int key;
 		_Atomic uint64_t value;
 	} changing[3];
-} * race;
+} *race;
 
 static void raise_floor(int key, uint64_t value)
 {

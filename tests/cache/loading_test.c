@@ -19,13 +19,10 @@ static struct gate {
 	atomic_int started;
 } gate;
 
-static int load_at_gate(void *context, const void *key, size_t size, struct shmbus_load *load)
+static int load_at_gate(void *, const void *, size_t, struct shmbus_load *load)
 {
 	int value = gate.source;
 
-	(void)context;
-	(void)key;
-	(void)size;
 	if (gate.loads++ == 0)
 		EVENTUALLY(gate.is_open);
 	shmbus_load_tag(load, "tag", 3);
@@ -33,12 +30,11 @@ static int load_at_gate(void *context, const void *key, size_t size, struct shmb
 			   : shmbus_load_set(load, &value, sizeof(value));
 }
 
-static void *get_at_gate(void *unused)
+static void *get_at_gate(void *)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	int rc;
 
-	(void)unused;
 	gate.threads[gate.started % THREADS] = gettid();
 	gate.started++;
 	rc = shmbus_cache_get(gate.cache, "k", 1, load_at_gate, NULL, &value);
@@ -88,9 +84,9 @@ TEST(loading, concurrent_misses_load_once_and_a_failure_is_not_cached)
 
 TEST(loading, one_that_is_overtaken_is_neither_kept_nor_shared)
 {
-	static const char *const subjects[] = {
-		[SHMBUS_KEY] = "k", [SHMBUS_TAG] = "tag", [SHMBUS_EVERYTHING] = ""
-	};
+	static const char *const subjects[] = { [SHMBUS_KEY] = "k",
+						[SHMBUS_TAG] = "tag",
+						[SHMBUS_EVERYTHING] = "" };
 	struct shmbus_cache *writer =
 		open_cache(open_bus(), CACHE_OPTIONS(.flags = SHMBUS_INVALIDATE_ONLY));
 
@@ -127,7 +123,7 @@ static int load_sized(void *size, const void *key, size_t key_size, struct shmbu
 TEST(loading, the_memory_limit_evicts_what_is_not_in_use)
 {
 	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS(.max_bytes = MIB));
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	size_t size = 1000;
 
 	must_succeed(shmbus_cache_get(cache, "hot", 3, load_sized, &size, &value));
@@ -156,13 +152,13 @@ TEST(loading, a_value_expires_when_its_cache_or_its_load_says)
 {
 	struct shmbus_cache *cache =
 		open_cache(open_bus(), CACHE_OPTIONS(.expiry_ns = 20 * MILLISECOND));
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	_Atomic uint64_t source = 1;
 	int64_t began = now();
 
 	must_succeed(
 		shmbus_cache_get(cache, "long", 4, load_for, &(int64_t){ SHMBUS_FOREVER }, &value));
-	must_succeed(shmbus_cache_get(cache, "none", 4, load_for, &(int64_t){ 0 }, &value));
+	must_succeed(shmbus_cache_get(cache, "none", 4, load_for, &(int64_t){}, &value));
 	must(shmbus_cache_get(cache, "none", 4, NULL, NULL, &value) == -ENOENT);
 	must(get_number(cache, "k", &source) == 1);
 	source++;
@@ -175,7 +171,7 @@ TEST(loading, a_value_expires_when_its_cache_or_its_load_says)
 
 static int load_the_rest(void *cache, const void *key, size_t size, struct shmbus_load *load)
 {
-	struct shmbus_buffer inner = { 0 };
+	struct shmbus_buffer inner = {};
 	bool skips = *(const char *)key != '!';
 	int rc = size > 1 || !skips ? shmbus_cache_get(cache, (const char *)key + skips,
 						       size - skips, load_the_rest, cache, &inner)
@@ -189,7 +185,7 @@ TEST(loading, a_load_may_get_other_keys_and_mistakes_are_named)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_cache *cache = open_cache(bus, CACHE_OPTIONS());
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 
 	must(shmbus_cache_get(cache, "abc", 3, load_the_rest, cache, &value) == 0 &&
 	     cache_counts(cache).values == 3);
@@ -210,8 +206,7 @@ static void use_own_cache(void *source)
 {
 	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
 
-	must(shmbus_cache_get(inherited, "k", 1, NULL, NULL, &(struct shmbus_buffer){ 0 }) ==
-	     -ECHILD);
+	must(shmbus_cache_get(inherited, "k", 1, NULL, NULL, &(struct shmbus_buffer){}) == -ECHILD);
 	shmbus_cache_close(inherited);
 	must(get_number(cache, "k", source) == 7);
 	shmbus_cache_close(cache);

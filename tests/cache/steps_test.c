@@ -28,7 +28,7 @@ static void end_with(struct shmbus_load *load, uint64_t number)
 
 static uint64_t cached(struct shmbus_cache *cache)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	int rc = shmbus_cache_get(cache, "k", 1, NULL, NULL, &value);
 	uint64_t number = rc == 0 ? *(uint64_t *)value.data : MISSING;
 
@@ -116,7 +116,7 @@ TEST(steps, nothing_is_kept_during_a_change)
 TEST(steps, nothing_is_kept_without_a_value_or_after_a_failed_step_or_its_expiry)
 {
 	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	struct shmbus_load *load;
 
 	shmbus_load_end(begin(cache));
@@ -174,9 +174,8 @@ TEST(steps, another_threads_get_shares_it_or_else_loads_for_itself)
 	}
 }
 
-static int load_nothing(void *context, const void *key, size_t size, struct shmbus_load *load)
+static int load_nothing(void *, const void *key, size_t size, struct shmbus_load *load)
 {
-	(void)context;
 	return shmbus_load_set(load, key, size);
 }
 
@@ -188,7 +187,7 @@ TEST(steps, mistakes_are_named)
 				    open_cache(bus, CACHE_OPTIONS(.flags = SHMBUS_INVALIDATE_ONLY));
 	struct shmbus_load *load = begin(cache), *refused = load;
 
-	must(shmbus_cache_get(cache, "k", 1, load_nothing, NULL, &(struct shmbus_buffer){ 0 }) ==
+	must(shmbus_cache_get(cache, "k", 1, load_nothing, NULL, &(struct shmbus_buffer){}) ==
 	     -EDEADLK);
 	must_fail(shmbus_load_begin(writer, "k", 1, &refused), EBADF, "INVALIDATE_ONLY");
 	must(!refused);

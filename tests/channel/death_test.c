@@ -102,11 +102,10 @@ TEST(channel_death, listeners_killed_at_random_with_the_ring_full_hold_nobody_up
 	}
 }
 
-static void die_at_the_wake_up(void *unused)
+static void die_at_the_wake_up(void *)
 {
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
 
-	(void)unused;
 	/* Its other thread is asleep by now, so the next futex call is the post's. */
 	await_other_threads_asleep();
 	forbid_system_call(SYS_futex, SECCOMP_RET_KILL_PROCESS);

@@ -174,11 +174,10 @@ TEST(delivery, a_post_only_handle_cannot_receive_and_holds_nobody_back)
 	expect_silence(sender);
 }
 
-static void answer_each_listener(void *unused)
+static void answer_each_listener(void *)
 {
 	struct shmbus_channel *channel = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
 
-	(void)unused;
 	for (uint64_t number = 0;; number++) {
 		await_cue();
 		must_succeed(post_pattern(channel, 24, number, PATIENCE));

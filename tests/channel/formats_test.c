@@ -10,7 +10,7 @@ static const size_t sizes[] = { 0, 1, 8, 9, 5000, 40 * KIB };
 
 static void post_each_kind(struct shmbus_channel *channel)
 {
-	static _Alignas(8) char data[40 * KIB];
+	static alignas(8) char data[40 * KIB];
 
 	for (unsigned kind = 0; kind < KINDS; kind++) {
 		size_t size = sizes[kind % G_N_ELEMENTS(sizes)];
@@ -28,9 +28,8 @@ static void require_kind(struct shmbus_message message, unsigned kind)
 	must((uintptr_t)message.data % 8 == 0 && has_pattern(message.data, message.size, kind));
 }
 
-static void post_from_child(void *unused)
+static void post_from_child(void *)
 {
-	(void)unused;
 	post_each_kind(open_channel(open_bus(), "news", SHMBUS_POST_ONLY));
 }
 

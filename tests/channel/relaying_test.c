@@ -48,11 +48,10 @@ TEST(relaying, a_gap_reaches_every_other_listener_in_its_place)
 	expect_silence(relay);
 }
 
-static void await_gap(void *unused)
+static void await_gap(void *)
 {
 	struct shmbus_channel *listener = open_channel(open_bus(), "news", 0);
 
-	(void)unused;
 	say(0);
 	expect_gap(listener, 3);
 }
@@ -146,7 +145,7 @@ TEST(relaying, the_position_follows_every_handles_posts)
 	must(position_of(listener).next_sequence == first + 4);
 	expect_text(listener, "a");
 	must_fail(shmbus_channel_position(one, NULL), EINVAL, "NULL");
-	must_fail(shmbus_channel_position(NULL, &(struct shmbus_position){ 0 }), EINVAL, "NULL");
+	must_fail(shmbus_channel_position(NULL, &(struct shmbus_position){}), EINVAL, "NULL");
 }
 
 TEST(relaying, the_position_is_right_for_a_handle_that_is_laps_behind)

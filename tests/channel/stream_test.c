@@ -29,7 +29,7 @@ static void read_all(void *argument)
 {
 	const struct plan *plan = argument;
 	struct shmbus_channel *channel = open_channel(open_bus(), "news", plan->listener_flags);
-	uint64_t next[SENDERS] = { 0 }, digest = 0;
+	uint64_t next[SENDERS] = {}, digest = 0;
 	struct shmbus_message message;
 
 	say(0);
@@ -98,9 +98,8 @@ TEST(stream, lossy_listeners_never_see_a_torn_message)
 
 static char *guarded_page;
 
-static void stop_then_allow_access(int number)
+static void stop_then_allow_access(int)
 {
-	(void)number;
 	raise(SIGSTOP);
 	mprotect(guarded_page, 1, PROT_READ); /* NOLINT(bugprone-signal-handler): safe on Linux */
 }
@@ -143,12 +142,11 @@ TEST(stream, a_sender_halted_in_mid_post_delays_nobody)
 	}
 }
 
-static void return_each_post(void *unused)
+static void return_each_post(void *)
 {
 	struct shmbus_channel_options options = { .size = sizeof(options), .spin_ns = 1 };
 	struct shmbus_channel *channel;
 
-	(void)unused;
 	must_succeed(shmbus_channel_open(open_bus(), "news", &options, &channel));
 	say(0);
 	for (;;) {

@@ -110,9 +110,8 @@ static void count_handles(void *count, const struct shmbus_channel_info *channel
 	*(int *)count += (int)(channel->listener_count + channel->post_only_count);
 }
 
-static void print_problem(void *context, const char *problem)
+static void print_problem(void *, const char *problem)
 {
-	(void)context;
 	warnx("%s", problem);
 }
 

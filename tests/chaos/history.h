@@ -7,7 +7,6 @@
 #ifndef CHAOS_HISTORY_H
 #define CHAOS_HISTORY_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Senders overrun the last channel, and steal only the last lock. The first lock is an election. */

@@ -87,9 +87,8 @@ static void use_private_names(struct worker *worker)
 	shmbus_channel_close(other);
 }
 
-static void print_problem(void *context, const char *problem)
+static void print_problem(void *, const char *problem)
 {
-	(void)context;
 	dprintf(STDERR_FILENO, "%s\n", problem);
 }
 

@@ -9,11 +9,10 @@ static enum shmbus_format format_of(uint64_t number)
 	return number % (SHMBUS_CLONE + 1);
 }
 
-static void handle(void *context, struct shmbus_request *request)
+static void handle(void *, struct shmbus_request *request)
 {
 	uint64_t number = *(const uint64_t *)request->data;
 
-	(void)context;
 	REQUIRE(request->format == format_of(number));
 	if (number % 16 == 0 && request->attempt == 1) {
 		shmbus_respond_error(request, -EAGAIN, "not yet");

@@ -90,7 +90,7 @@ static void ask(struct worker *worker, unsigned index)
 	int64_t timeout = roll_timeout(worker);
 	bool blocks = roll(worker, 2);
 	void *context = GUINT_TO_POINTER(index);
-	struct shmbus_grant grant = { 0 };
+	struct shmbus_grant grant = {};
 	int rc;
 
 	if (index == STOLEN_LOCK && roll(worker, 8) == 0)

@@ -80,10 +80,10 @@ static int post_once(struct worker *worker, uint64_t object, struct shmbus_chann
 	unsigned way = channel ? roll(worker, 8) : 0,
 		 count = way == 1 ? 1 + roll(worker, BATCH_MAX) : 1;
 	uint64_t first = (uint64_t)worker->number << SERIAL_BITS | worker->serial;
-	struct shmbus_payload messages[BATCH_MAX] = { 0 };
+	struct shmbus_payload messages[BATCH_MAX] = {};
 	unsigned form = way == 3 ? 1 + roll(worker, object < CHANNELS ? FORM_GAP : SHMBUS_CLONE)
 				 : SHMBUS_PLAIN;
-	struct shmbus_position position = { 0 };
+	struct shmbus_position position = {};
 	int64_t timeout = roll_timeout(worker);
 	int rc;
 

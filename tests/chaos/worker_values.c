@@ -93,7 +93,7 @@ static void write_stored(struct worker *worker, unsigned index, const char *key)
 static void read_stored(struct worker *worker, unsigned index, const char *key)
 {
 	uint64_t before = history_now();
-	struct shmbus_item item = { 0 };
+	struct shmbus_item item = {};
 	int rc = shmbus_store_get(worker->store, key, &item);
 
 	REQUIRE(rc == -ENOENT || (rc == 0 && number_of(item.data, item.size)));

@@ -9,9 +9,8 @@ SUITE(calls);
 static struct shmbus_server *server;
 static int openings, closings;
 
-static int open_index(void *context, const struct shmbus_grant *grant)
+static int open_index(void *, const struct shmbus_grant *grant)
 {
-	(void)context;
 	must(grant->token);
 	openings++;
 	return 0;
@@ -23,9 +22,8 @@ static void search(void *context, struct shmbus_request *request)
 	echo(context, request);
 }
 
-static void close_index(void *context)
+static void close_index(void *)
 {
-	(void)context;
 	closings++;
 }
 
@@ -53,7 +51,8 @@ static void *call_and_withdraw(void *bus)
 	return NULL;
 }
 
-static void serve_by_events(struct shmbus *bus){
+static void serve_by_events(struct shmbus *bus)
+{
 #include "calls.serving-by-events.inc"
 }
 

@@ -40,7 +40,7 @@ expect() {
 
 list_every_build_package() {
 	local listed package
-	listed=$(<"$(example install 'apt-get install gcc')")
+	listed=$(<"$(example install 'apt-get install libc6-dev')")
 	# shellcheck source=tools/setup.sh
 	source "$project/tools/setup.sh"
 	for package in "${build_packages[@]}"; do
@@ -71,7 +71,7 @@ link_with_cmake() {
 
 	cp "$project/tests/package/consumer/channel.c" example.c
 	for words in find_package FetchContent_Declare; do
-		printf '%s\n' 'cmake_minimum_required(VERSION 3.22)' 'project(example C)' \
+		printf '%s\n' 'cmake_minimum_required(VERSION 4.4)' 'project(example C)' \
 			'add_executable(example example.c)' >CMakeLists.txt
 		cat "$(example install $words)" >>CMakeLists.txt
 		cmake -B $words --no-warn-unused-cli -DCMAKE_PREFIX_PATH="$HOME/.local" \

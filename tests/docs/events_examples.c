@@ -60,7 +60,7 @@ static void ask_source(const char *key, struct shmbus_load *load)
 TEST(events, filling_a_cache)
 {
 	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	struct shmbus_load *load = NULL;
 	const char *answer = "red team";
 	size_t size = strlen(answer);

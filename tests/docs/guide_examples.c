@@ -53,7 +53,7 @@ TEST(guide, channels)
 TEST(guide, formats)
 {
 	struct shmbus_channel *listener = open_channel(open_bus(), "digests", 0);
-	_Alignas(8) char digest[32];
+	alignas(8) char digest[32];
 
 	channel = open_channel(open_bus(), "digests", SHMBUS_POST_ONLY);
 	fill_pattern(digest, sizeof(digest), 1);
@@ -101,22 +101,20 @@ TEST(guide, locks)
 	shmbus_lock_close(lock);
 }
 
-static int open_database(void *context, const struct shmbus_grant *grant)
+static int open_database(void *, const struct shmbus_grant *grant)
 {
-	(void)context;
 	note("open ");
 	return shmbus_token_verify(bus, "db", grant->token);
 }
 
-static void close_database(void *context)
+static void close_database(void *)
 {
-	(void)context;
 	note("close");
 }
 
 static void *depose_when_announced(void *follower)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	must_succeed(shmbus_leader_watch(follower, "db", &leader, PATIENCE));
 	must(strcmp(leader.value, "port 5433") == 0);

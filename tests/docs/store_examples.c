@@ -29,7 +29,7 @@ static bool render_more(struct page *page)
 {
 	if (++page->steps == page->overtaken_at)
 		must_succeed(shmbus_epoch_begin(open_store(open_bus(), 0), "preview/42", 0,
-						&(uint64_t){ 0 }));
+						&(uint64_t){}));
 	return page->steps < 10;
 }
 

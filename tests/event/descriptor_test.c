@@ -77,7 +77,7 @@ static void answer_in_epoll(void *own_network)
 	must_succeed(epoll_ctl(epoll, EPOLL_CTL_ADD, shmbus_event_fd(bus),
 			       &(struct epoll_event){ .events = EPOLLIN | EPOLLET }));
 	say(0);
-	while (epoll_wait(epoll, &(struct epoll_event){ 0 }, 1, -1) == 1) {
+	while (epoll_wait(epoll, &(struct epoll_event){}, 1, -1) == 1) {
 		while ((rc = shmbus_next_event(bus, &event, 0)) == 0)
 			must_succeed(shmbus_post(event.channel, event.message.data,
 						 event.message.size, 0));
@@ -163,7 +163,7 @@ TEST(descriptor, the_libuv_example_follows_peers_leaders_and_messages)
 	struct shmbus *bus = open_bus();
 	struct child *first = start("first", "shmbus-uv-example"), *second;
 	g_autofree char *death = g_strdup_printf("pid %d died\n", first->pid);
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	await_contents("first.out", "leading\n");
 	second = start("second", "shmbus-uv-example");

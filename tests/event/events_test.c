@@ -79,11 +79,10 @@ TEST(events, what_a_post_set_aside_still_comes)
 	expect_no_event(bus);
 }
 
-static void lead_on_cue(void *unused)
+static void lead_on_cue(void *)
 {
 	struct shmbus_election *election = open_election(open_bus(), "db");
 
-	(void)unused;
 	must_succeed(shmbus_campaign(election, PATIENCE, NULL));
 	must_succeed(shmbus_announce(election, "first", 5));
 	say(0);
@@ -175,7 +174,7 @@ static void *take_one(void *bus)
 
 static void try_inherited(void *bus)
 {
-	must_fail(shmbus_next_event(bus, &(struct shmbus_event){ 0 }, 0), ECHILD, "fork");
+	must_fail(shmbus_next_event(bus, &(struct shmbus_event){}, 0), ECHILD, "fork");
 	must_fail(shmbus_event_fd(bus), ECHILD, "fork");
 	close_all();
 }

@@ -2,8 +2,6 @@
 #ifndef FAILURE_ALLOCATOR_H
 #define FAILURE_ALLOCATOR_H
 
-#include <stdbool.h>
-
 /* Make the `nth` allocation from now fail, on whichever thread. */
 void allocator_fail_at(int nth);
 

@@ -60,9 +60,8 @@ static void count_seats(struct count *count, const word *first)
 		count->census.seats += client_is_alive(count->self, load(&seat->owner));
 }
 
-static int count_entry(void *count, void *entry, uint32_t number)
+static int count_entry(void *count, void *entry, uint32_t)
 {
-	(void)number;
 	count_seats(count, &((struct name_entry *)entry)->seats);
 	return 0;
 }

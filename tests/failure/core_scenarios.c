@@ -78,7 +78,7 @@ STEP(sees_the_peer, list_peers(f) || counted_one(f))
 /* Eight of these fill a channel. */
 #define VAST (2 * MIB + 8)
 
-static _Alignas(8) char payload[LARGE];
+static alignas(8) char payload[LARGE];
 
 static int post_sized(struct shmbus_channel *channel, size_t size)
 {
@@ -329,7 +329,7 @@ STEP(use_everything, listen_own(f) || post_large(f) || watch_channel(f) || hold_
 const struct scenario core_scenarios[] = {
 	SCENARIO("create", open_for_a_group, check, NULL),
 	SCENARIO("open", open_own, sees_the_peer, open_peer),
-	{ "open a copy", { 0 }, open_own, can_inherit, leave_a_copy },
+	{ "open a copy", {}, open_own, can_inherit, leave_a_copy },
 	SCENARIO("open by a link", open_by_link, sees_the_peer, open_peer, make_link),
 	SCENARIO("open to look", open_to_look, sees_the_peer, open_peer),
 	SCENARIO("close", close_bus, peer_holds, open_both, use_everything),
@@ -399,5 +399,5 @@ const struct scenario core_scenarios[] = {
 		 peer_holds),
 	SCENARIO("follow an election", follow, gets_leader, open_both, open_own_election),
 	SCENARIO("watch peers", watch_peers, gets_peer, open_both),
-	{ 0 },
+	{},
 };

@@ -52,10 +52,7 @@ struct scenario {
 		return (result);                                                                   \
 	}
 
-#define SCENARIO(name, operation, verify, ...)                                                     \
-	{                                                                                          \
-		name, { __VA_ARGS__ }, operation, verify, NULL                                     \
-	}
+#define SCENARIO(name, operation, verify, ...) { name, { __VA_ARGS__ }, operation, verify, NULL }
 
 /* For a call that is meant to fail with `code`. */
 static inline int gives(int rc, int code)

@@ -23,7 +23,7 @@ struct trial {
 
 /* Criterion starts each test with an exec. Caches of thread stacks and heaps would pass for leaks.
  */
-__attribute__((constructor)) static void turn_caches_off(void)
+[[gnu::constructor]] static void turn_caches_off(void)
 {
 	setenv("GLIBC_TUNABLES", "glibc.pthread.stack_cache_size=0:glibc.malloc.arena_max=1", true);
 	setenv("G_SLICE", "always-malloc", true);
@@ -51,7 +51,7 @@ static void close_fixture(struct fixture *f)
 static struct bus_census examine_bus(void)
 {
 	struct shmbus_options options = { .size = sizeof(options), .flags = SHMBUS_INSPECT };
-	struct bus_census census = { 0 };
+	struct bus_census census = {};
 	struct shmbus *bus;
 
 	if (access(bus_file(), F_OK) != 0)
@@ -100,7 +100,7 @@ static void undergo(void *argument)
 	const struct trial *trial = argument;
 	const struct scenario *scenario = trial->scenario;
 	struct process_census before, after;
-	struct fixture f = { 0 };
+	struct fixture f = {};
 	struct bus_census census;
 	pthread_t thread;
 	int rc;
@@ -141,7 +141,7 @@ struct outcome {
 
 static struct outcome run_trial(struct trial trial)
 {
-	struct outcome outcome = { 0 };
+	struct outcome outcome = {};
 	struct child *child;
 
 	describe_failures("in \"%s\", with allocation %d or system call %d giving %s",

@@ -101,7 +101,7 @@ static int peer_gets_one_change(struct fixture *f)
 STEP(open_own_store, shmbus_store_open(f->bus, NULL, &f->store))
 STEP(watch_store, shmbus_store_open(f->peer, &watching, &f->peers_store))
 STEP(set_value, shmbus_store_set(f->store, "k", large, sizeof(large), NULL, 0, NULL))
-STEP(get_value, shmbus_store_get(f->store, "k", &(struct shmbus_item){ 0 }))
+STEP(get_value, shmbus_store_get(f->store, "k", &(struct shmbus_item){}))
 STEP(delete_value, shmbus_store_delete(f->store, "k", NULL, 0))
 STEP(list_values, shmbus_store_list(f->store, count_item, f))
 STEP(begin_intention, shmbus_epoch_begin(f->store, "e", 0, &f->intention))
@@ -111,9 +111,8 @@ STEP(counted_one, f->count != 1)
 
 /* The cache */
 
-static int load_large(void *context, const void *key, size_t size, struct shmbus_load *load)
+static int load_large(void *, const void *key, size_t size, struct shmbus_load *load)
 {
-	(void)context;
 	shmbus_load_tag(load, key, size);
 	return shmbus_load_set(load, large, sizeof(large));
 }
@@ -177,5 +176,5 @@ const struct scenario upper_scenarios[] = {
 	SCENARIO("end a load", fill_and_end_load, gets_large, open_both, open_own_cache,
 		 begin_load),
 	SCENARIO("begin a change", begin_change, ends_once, open_both, open_to_invalidate),
-	{ 0 },
+	{},
 };

@@ -9,8 +9,8 @@ static struct argp_state quiet = { .flags = ARGP_NO_ERRS };
 static jmp_buf refusal;
 
 /* The linker puts leave_parser() in the place of exit(). */
-_Noreturn void real_exit(int status) __asm__("__real_exit");
-_Noreturn void leave_parser(int status) __asm__("__wrap_exit");
+[[noreturn]] void real_exit(int status) __asm__("__real_exit");
+[[noreturn]] void leave_parser(int status) __asm__("__wrap_exit");
 
 void leave_parser(int status)
 {

@@ -3,7 +3,6 @@
 #define FUZZ_FUZZ_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

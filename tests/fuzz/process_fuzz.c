@@ -24,7 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = fuzz_string(data, size);
 	struct process_status status;
-	uint64_t numbers[3] = { 0 };
+	uint64_t numbers[3] = {};
 
 	if (process_parse_status(text, &status))
 		require(status.state && strstr(text, (char[]){ ')', ' ', status.state, 0 }));

@@ -21,10 +21,8 @@ static void check_round_trip(const void *data, size_t size)
 	free(line);
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+int LLVMFuzzerInitialize(int *, char ***)
 {
-	(void)argc;
-	(void)argv;
 	/* Jansson's random seed would make each run take another course. */
 	json_object_seed(1);
 	return 0;

@@ -6,9 +6,9 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-	struct outcome_storage storage = { 0 };
-	struct shmbus_outcome outcome = { 0 };
-	struct encoder again = { 0 };
+	struct outcome_storage storage = {};
+	struct shmbus_outcome outcome = {};
+	struct encoder again = {};
 
 	if (decode(data, size, &storage.values) == 0) {
 		for (size_t i = 0; i < storage.values.count; i++)

@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autofree char *text = g_strndup((const char *)data, size);
 	g_auto(GStrv) lines = g_strsplit(text ? text : "", "\n", -1);
-	struct script script = { 0 };
+	struct script script = {};
 
 	for (char **line = lines; *line; line++)
 		if (script_add_line(&script, *line, strlen(*line)))

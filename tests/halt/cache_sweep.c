@@ -33,14 +33,13 @@ static void load_in_steps(struct shmbus_cache *own)
 	shmbus_load_end(load);
 }
 
-static void victim(void *unused)
+static void victim(void *)
 {
 	struct shmbus_cache_options options =
 		CACHE_OPTIONS(.flags = victim_reads() ? 0 : SHMBUS_INVALIDATE_ONLY);
 	struct shmbus *bus = open_bus();
 	struct shmbus_cache *own = operation == OPEN ? NULL : open_cache(bus, options);
 
-	(void)unused;
 	if (operation == CLOSE) {
 		must_succeed(shmbus_cache_begin(own, SHMBUS_KEY, "k", 1));
 		++*source;
@@ -66,12 +65,11 @@ static void victim(void *unused)
 	say(!victim_reads() || get_number(own, "k", source) == *source);
 }
 
-static void judge(enum fate fate)
+static void judge(enum fate)
 {
 	struct child *child;
 	uint64_t value = *source;
 
-	(void)fate;
 	must(get_number(cache, "k", source) >= value);
 	if (victim_reads()) {
 		++*source;

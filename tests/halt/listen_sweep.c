@@ -38,16 +38,15 @@ static bool account_for(int rc, const struct shmbus_message *message, uint64_t *
 	return true;
 }
 
-static void victim(void *unused)
+static void victim(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_channel *channel =
 		operation == OPEN ? NULL : open_channel(bus, "news", flags);
 	uint64_t next = operation == OPEN ? END_NUMBER : 0;
-	struct shmbus_event event = { 0 };
+	struct shmbus_event event = {};
 	int rc = -EAGAIN;
 
-	(void)unused;
 	if (operation == NEXT_EVENT)
 		must(shmbus_channel_watch(channel, NULL) == 0 && shmbus_event_fd(bus) >= 0);
 	sweep_pause();
@@ -72,9 +71,8 @@ static void victim(void *unused)
 	say((int64_t)next);
 }
 
-static void before(struct child *child)
+static void before(struct child *)
 {
-	(void)child;
 	must_succeed(post_pattern(sender, size, posted++, 0));
 }
 

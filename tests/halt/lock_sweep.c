@@ -106,17 +106,16 @@ static int operate(struct shmbus *own, struct shmbus_lock **lock, struct shmbus_
 }
 
 /* Afterwards it says its token if it believes that it holds, and lets go on cue. */
-static void victim(void *unused)
+static void victim(void *)
 {
 	bool leads = operation >= CAMPAIGN && operation != REAP;
 	struct shmbus *own = open_bus();
 	struct shmbus_election *election = leads ? open_election(own, "l") : NULL;
 	struct shmbus_lock *lock =
 		leads || operation == OPEN_AND_ACQUIRE ? NULL : open_lock(own, "l");
-	struct shmbus_grant grant = { 0 };
+	struct shmbus_grant grant = {};
 	int rc;
 
-	(void)unused;
 	if (victim_holds_first() && leads)
 		must(shmbus_campaign(election, 0, &grant) == 0 && announce(election, 1) == 0);
 	else if (victim_holds_first())
@@ -136,9 +135,8 @@ static void victim(void *unused)
 		close_all();
 }
 
-static void before(struct child *child)
+static void before(struct child *)
 {
-	(void)child;
 	if (operation == REAP) {
 		struct child *dead_holder = spawn_locker("l", SHMBUS_EXCLUSIVE), *dead_waiter;
 

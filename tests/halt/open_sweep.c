@@ -3,9 +3,8 @@
 
 SWEEP_SUITE(halted_open);
 
-static void make_bus_full_of_the_dead(void *unused)
+static void make_bus_full_of_the_dead(void *)
 {
-	(void)unused;
 	for (int i = 0; i < 3; i++)
 		open_bus();
 }
@@ -22,11 +21,10 @@ static void set_up_watched(void)
 	must(shmbus_peer_watch(bus, NULL) == 0 && shmbus_event_fd(bus) >= 0);
 }
 
-static void victim(void *unused)
+static void victim(void *)
 {
 	struct shmbus *bus;
 
-	(void)unused;
 	trace_begin();
 	must_succeed(shmbus_open(NULL, NULL, &bus));
 	trace_end();
@@ -36,14 +34,13 @@ static void victim(void *unused)
 	stay();
 }
 
-static void judge(enum fate fate)
+static void judge(enum fate)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_lock *lock = open_lock(bus, "l");
 	struct child *child;
 	uint64_t id;
 
-	(void)fate;
 	must_succeed(try_acquire(lock, SHMBUS_EXCLUSIVE));
 	child = sweep_resume();
 	if (!child)

@@ -29,13 +29,12 @@ static void set_up(void)
 	}
 }
 
-static void victim(void *unused)
+static void victim(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_channel *channel = open_channel(bus, "news", SHMBUS_POST_ONLY);
 	void *data = g_malloc(size), *room;
 
-	(void)unused;
 	fill_pattern(data, size, VICTIMS_NUMBER);
 	if (warmed)
 		must_succeed(shmbus_post(channel, data, size, 0));
@@ -63,9 +62,8 @@ static void victim(void *unused)
 	g_free(data);
 }
 
-static void before(struct child *child)
+static void before(struct child *)
 {
-	(void)child;
 	if (warmed) {
 		receive(listener);
 		expect_event(recipient, SHMBUS_EVENT_MESSAGE);
@@ -115,7 +113,7 @@ static void drain(struct tally tallies[2])
 static void judge(enum fate fate)
 {
 	unsigned whole = way == BATCH ? 2 : 1;
-	struct tally tallies[2] = { 0 };
+	struct tally tallies[2] = {};
 	struct child *child;
 
 	if (way == DIRECT)

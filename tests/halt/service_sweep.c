@@ -16,7 +16,7 @@ static struct tally {
 	atomic_int runs[128];
 	atomic_int last;
 	atomic_bool is_disordered;
-} * tally;
+} *tally;
 
 static void count_run(const struct shmbus_request *request)
 {
@@ -62,21 +62,17 @@ static void trace_from_here(void)
 	trace_begin();
 }
 
-static int open_traced(void *context, const struct shmbus_grant *grant)
+static int open_traced(void *, const struct shmbus_grant *)
 {
-	(void)context;
-	(void)grant;
 	if (operation == ANNOUNCE)
 		trace_from_here();
 	return 0;
 }
 
-static void end_trace_or_term(void *context, uint64_t token)
+static void end_trace_or_term(void *, uint64_t)
 {
 	static int terms;
 
-	(void)context;
-	(void)token;
 	if (operation == CLOSE && !terms++)
 		shmbus_server_resign(server);
 	else if (operation != HANDLE)
@@ -94,19 +90,17 @@ static void handle_traced(void *context, struct shmbus_request *request)
 		trace_end();
 }
 
-static void close_traced(void *context)
+static void close_traced(void *)
 {
-	(void)context;
 	if (operation == CLOSE)
 		trace_from_here();
 }
 
-static void lead(void *unused)
+static void lead(void *)
 {
 	struct shmbus_service service = { sizeof(service), open_traced,           end_trace_or_term,
 					  handle_traced,   .close = close_traced, .workers = 1 };
 
-	(void)unused;
 	must_succeed(shmbus_serve(open_bus(), "s", &service, &server));
 	if (operation == HANDLE)
 		must_succeed(call_text(open_caller(open_bus()), "w", OPTIONS(), NULL));
@@ -115,16 +109,15 @@ static void lead(void *unused)
 }
 
 /* The thread that takes events is the one that is halted, in its first answer. */
-static void lead_by_events(void *unused)
+static void lead_by_events(void *)
 {
 	struct shmbus *own = open_bus();
 	struct shmbus_event event;
 
-	(void)unused;
 	must_succeed(shmbus_serve_events(own, "s", NULL, &server));
 	expect_event(own, SHMBUS_EVENT_SERVER_OPEN);
 	must_succeed(shmbus_server_proceed(server, NULL));
-	must_succeed(shmbus_leader_watch(own, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	must_succeed(shmbus_leader_watch(own, "s", &(struct shmbus_leader){}, PATIENCE));
 	sweep_pause();
 	event = expect_event(own, SHMBUS_EVENT_REQUEST);
 	count_run(event.request);
@@ -140,9 +133,8 @@ static void lead_by_events(void *unused)
 	}
 }
 
-static void before_leader(struct child *child)
+static void before_leader(struct child *)
 {
-	(void)child;
 	if (operation != CLOSE)
 		start_both();
 }
@@ -176,13 +168,12 @@ static void judge_leader(enum fate fate)
 	must(tally->runs['1'] <= 1 && tally->runs['3'] == 1);
 }
 
-static void call(void *unused)
+static void call(void *)
 {
 	struct shmbus *own = open_bus();
 	struct shmbus_caller *handle = open_caller(own);
-	struct shmbus_event event = { 0 };
+	struct shmbus_event event = {};
 
-	(void)unused;
 	if (operation != CALL)
 		start_call(handle, "v", OPTIONS(.order = "key"));
 	else
@@ -201,9 +192,8 @@ static void call(void *unused)
 	say(event.error);
 }
 
-static void before_caller(struct child *child)
+static void before_caller(struct child *)
 {
-	(void)child;
 	offer();
 	must_succeed(call_text(caller, "w", OPTIONS(), NULL));
 }

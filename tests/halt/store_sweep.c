@@ -31,7 +31,7 @@ static void set_number(struct shmbus_store *store, uint64_t number)
 
 static uint64_t get_stored(struct shmbus_store *store)
 {
-	struct shmbus_item item = { 0 };
+	struct shmbus_item item = {};
 	int rc = shmbus_store_get(store, "k", &item);
 
 	must(rc == 0 || rc == -ENOENT);
@@ -53,13 +53,12 @@ static void count_item(void *count, const struct shmbus_item *item)
 	*(int *)count += *item->key == 'k' && number_of(item->data, item->size);
 }
 
-static void victim(void *unused)
+static void victim(void *)
 {
 	struct shmbus_store *store = open_store(open_bus(), 0);
 	uint64_t intention;
 	int count = 0;
 
-	(void)unused;
 	trace_begin();
 	if (operation == DELETE)
 		must_succeed(shmbus_store_delete(store, "k", NULL, 0));

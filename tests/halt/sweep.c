@@ -68,13 +68,12 @@ static void end_trial(void)
 
 /* It does what finishes or clears away another's work: settling a queue, and taking seats and
  * blocks. */
-static void repair(void *unused)
+static void repair(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_store *store = store_info(bus).version ? open_store(bus, 0) : NULL;
 	struct shmbus_lock *lock;
 
-	(void)unused;
 	trace_begin();
 	if (store)
 		set_text(store, "repair", "");

@@ -24,7 +24,7 @@ void trace_begin(void)
 	raise(SIGSTOP);
 }
 
-__attribute__((noinline)) void trace_end(void)
+[[gnu::noinline]] void trace_end(void)
 {
 	__asm__ volatile("");
 }
@@ -98,7 +98,7 @@ GArray *trace_points(struct child *child)
 	GArray *points = g_array_new(false, false, sizeof(struct halt_point));
 	g_autoptr(GHashTable) visits = g_hash_table_new(NULL, NULL);
 	g_autoptr(GBytes) file = NULL;
-	struct halt_point last = { 0 };
+	struct halt_point last = {};
 	bool last_was_kept = true;
 
 	attach(child);

@@ -16,9 +16,8 @@ static const char *seen(void)
 	return rc == 0 ? leader.value : "none";
 }
 
-static void note_stop(void *unused)
+static void note_stop(void *)
 {
-	(void)unused;
 	must(strcmp(seen(), "none") == 0);
 	g_strlcat(steps, "stop:", sizeof(steps));
 	g_strlcat(steps, lock_picture(follower, "db"), sizeof(steps));
@@ -51,11 +50,10 @@ TEST(election, a_leader_is_seen_from_its_announcement_to_its_resignation)
 	cr_assert_str_eq(seen(), "none");
 }
 
-static void lead_in_steps(void *unused)
+static void lead_in_steps(void *)
 {
 	struct shmbus_election *election = open_election(open_bus(), "db");
 
-	(void)unused;
 	must_succeed(shmbus_campaign(election, PATIENCE, NULL));
 	await_cue();
 	must_succeed(shmbus_announce(election, "first", 5));
@@ -68,7 +66,7 @@ TEST(election, a_watcher_sees_each_change_and_the_death)
 {
 	struct shmbus *bus = open_bus();
 	struct child *child = spawn(lead_in_steps, NULL);
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	tell(child);
 	must_succeed(shmbus_leader_watch(bus, "db", &leader, PATIENCE));
@@ -113,7 +111,7 @@ static void *serve(void *context)
 
 static void begin_term(struct term *term, struct shmbus *bus)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	follower = open_bus();
 	term->election = open_election(bus, "db");
@@ -129,7 +127,7 @@ static int end_of(struct term *term)
 
 TEST(election, lead_starts_announces_retracts_stops_and_releases_last)
 {
-	struct term term = { 0 };
+	struct term term = {};
 
 	begin_term(&term, open_bus());
 	shmbus_election_cancel(term.election);
@@ -141,7 +139,7 @@ TEST(election, lead_starts_announces_retracts_stops_and_releases_last)
 TEST(election, lead_stops_before_a_closing_bus_releases)
 {
 	struct shmbus *bus = disown(open_bus());
-	struct term term = { 0 };
+	struct term term = {};
 
 	begin_term(&term, bus);
 	shmbus_close(bus);
@@ -151,7 +149,7 @@ TEST(election, lead_stops_before_a_closing_bus_releases)
 
 TEST(election, lead_stops_when_robbed)
 {
-	struct term term = { 0 };
+	struct term term = {};
 
 	begin_term(&term, open_bus());
 	acquire(open_lock(follower, "db"), SHMBUS_EXCLUSIVE | SHMBUS_STEAL);

@@ -100,7 +100,7 @@ static struct sockaddr_in private_address(void)
 TEST(handover, each_successor_gets_the_file_locks_and_the_port_at_its_first_try)
 {
 	struct office *office = shared_memory(sizeof(*office));
-	struct child *candidates[KILLS + STANDBYS + 1] = { 0 };
+	struct child *candidates[KILLS + STANDBYS + 1] = {};
 	struct shmbus *bus = open_bus();
 
 	office->address = private_address();

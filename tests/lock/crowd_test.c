@@ -88,11 +88,10 @@ TEST(crowd, that_keeps_turning_over_reuses_its_seats)
 		leave(0);
 }
 
-static void queue_a_crowd(void *unused)
+static void queue_a_crowd(void *)
 {
 	struct shmbus *bus = open_bus();
 
-	(void)unused;
 	for (count = 0; count < CROWD;)
 		join(bus, count % 3);
 	say(0);

@@ -108,7 +108,7 @@ static void hold_for_a_child(void *pipe_ends)
 	acquire(open_lock(bus, "l"), SHMBUS_EXCLUSIVE);
 	close(ends[1]);
 	if (fork() == 0)
-		_exit((int)read(ends[0], &(char){ 0 }, 1));
+		_exit((int)read(ends[0], &(char){}, 1));
 	say(0);
 	stay();
 }
@@ -131,13 +131,12 @@ TEST(death, a_hold_extended_to_children_is_orphaned_until_they_end)
 }
 
 /* Says the pid, as the test sees it, of a PID 1 that then says how it got the lock. */
-static void lock_in_container(void *unused)
+static void lock_in_container(void *)
 {
 	struct shmbus_channel *channel;
 	struct shmbus *bus;
 	pid_t init;
 
-	(void)unused;
 	if (unshare(CLONE_NEWPID | CLONE_NEWNET) < 0) {
 		say(0);
 		return;

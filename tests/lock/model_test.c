@@ -44,13 +44,12 @@ static struct name names[NAMES];
 static struct child *clients[CLIENTS];
 static struct order *order;
 
-static void obey(void *unused)
+static void obey(void *)
 {
 	struct shmbus_lock *locks[NAMES * HANDLES];
 	struct shmbus *bus = open_bus();
 	struct shmbus_event event;
 
-	(void)unused;
 	for (int i = 0; i < NAMES * HANDLES; i++)
 		locks[i] = open_lock(bus, texts[i / HANDLES]);
 	for (;;) {

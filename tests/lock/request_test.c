@@ -43,7 +43,7 @@ TEST(request, immediate_grants_come_in_order_across_names)
 }
 
 #define NAMES 5000
-#define SHUFFLED(i) ((i)*1237 % NAMES)
+#define SHUFFLED(i) ((i) * 1237 % NAMES)
 
 static struct shmbus_lock *open_numbered(struct shmbus *bus, int number)
 {
@@ -52,12 +52,11 @@ static struct shmbus_lock *open_numbered(struct shmbus *bus, int number)
 	return open_lock(bus, name);
 }
 
-static void release_shuffled(void *unused)
+static void release_shuffled(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_lock *locks[NAMES];
 
-	(void)unused;
 	for (int i = 0; i < NAMES; i++)
 		acquire(locks[i] = open_numbered(bus, i), SHMBUS_EXCLUSIVE);
 	say(0);

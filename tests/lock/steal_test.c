@@ -78,12 +78,11 @@ TEST(steal, with_lock_gives_the_functions_result_unless_it_was_robbed)
 }
 
 /* It always holds one of the two, and now and then pauses, so that the table is often quiet. */
-static void swing_between_locks(void *unused)
+static void swing_between_locks(void *)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_lock *locks[2] = { open_lock(bus, "near") };
 
-	(void)unused;
 	for (int i = 0; i < 200; i++)
 		open_lock(bus, (char[]){ 'n', (char)(i + 1), 0 });
 	locks[1] = open_lock(bus, "far");

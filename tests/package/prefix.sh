@@ -20,6 +20,8 @@ done
 ! grep -rIlF -e "$project/" -e "${prefix%/*}/first" "$prefix" ||
 	fail "those files name the checkout, or where they were first installed"
 
+# A program need not be written in the standard that the library is.
 for header in "$prefix"/include/shmbus.h "$prefix"/include/shmbus/*.h; do
 	cc -std=c11 -pedantic -Wall -Wextra -Werror -fsyntax-only -I"$prefix/include" -x c "$header"
+	c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -I"$prefix/include" -x c++ "$header"
 done

@@ -57,9 +57,8 @@ TEST(direct, a_full_inbox_holds_the_sender_back_and_loses_nothing)
 	expect_no_event(recipient);
 }
 
-static void say_id(void *unused)
+static void say_id(void *)
 {
-	(void)unused;
 	say((int64_t)shmbus_client_id(open_bus()));
 	stay();
 }
@@ -119,7 +118,7 @@ static void flood_the_others(void *ids)
 {
 	const uint64_t *clients = ids;
 	struct shmbus *bus = open_bus();
-	uint64_t next[FLOODERS] = { 0 }, data[3];
+	uint64_t next[FLOODERS] = {}, data[3];
 
 	say((int64_t)shmbus_client_id(bus));
 	await_cue();

@@ -138,8 +138,7 @@ TEST(calling, a_cancel_ends_the_wait_and_a_handler_can_tell_who_still_waits)
 	shmbus_caller_cancel(caller);
 	must_fail(call_text(caller, "x", OPTIONS(.order = "k"), NULL), ECANCELED, "cancelled");
 	serve(open_bus(), (struct shmbus_service){ .handle = keep, .context = queue });
-	must_succeed(
-		shmbus_leader_watch(inspect_bus(), "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	must_succeed(shmbus_leader_watch(inspect_bus(), "s", &(struct shmbus_leader){}, PATIENCE));
 	must_succeed(shmbus_call_async(caller, "last", 4, NULL, NULL));
 	request = g_async_queue_pop(queue);
 	must(shmbus_time_left(request) > 0 && shmbus_time_left(request) <= 5 * SECOND);
@@ -207,11 +206,10 @@ static void note_gone(void *queue, uint64_t client)
 	g_async_queue_push(queue, GSIZE_TO_POINTER(client));
 }
 
-static void call_and_await_push(void *unused)
+static void call_and_await_push(void *)
 {
 	struct shmbus *bus = open_bus();
 
-	(void)unused;
 	must_succeed(call_text(open_caller(bus), "hello", OPTIONS(), NULL));
 	must(expect_event(bus, SHMBUS_EVENT_DIRECT).message.size == 6);
 	say((int64_t)shmbus_client_id(bus));
@@ -285,11 +283,10 @@ TEST(calling, mistakes_are_named)
 }
 
 /* A digit is the format to answer in, and the answer is the request's own format. */
-static void answer_in_format(void *context, struct shmbus_request *request)
+static void answer_in_format(void *, struct shmbus_request *request)
 {
 	char wanted = *(const char *)request->data, got = (char)('0' + request->format);
 
-	(void)context;
 	if (wanted == 'e')
 		shmbus_respond_error(request, 1, "refused");
 	else if (wanted == 'r' && request->attempt == 1)

@@ -18,7 +18,7 @@ static struct shmbus_server *offer(struct shmbus *bus)
 static struct shmbus_server *lead(struct shmbus *bus)
 {
 	struct shmbus_server *server = offer(bus);
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	expect_event(bus, SHMBUS_EVENT_SERVER_OPEN);
 	must_succeed(shmbus_server_proceed(server, NULL));
@@ -50,7 +50,7 @@ TEST(desk, a_term_waits_for_its_opening_and_its_closing)
 	must(opening.server == server && opening.context == bus);
 	must_succeed(shmbus_token_verify(bus, "s", opening.grant.token));
 	start_call(caller, "early", OPTIONS(.key = "operation"));
-	must(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){ 0 }, 20 * MILLISECOND) ==
+	must(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){}, 20 * MILLISECOND) ==
 	     -ETIMEDOUT);
 	must_succeed(shmbus_server_proceed(server, NULL));
 	/* It is sent only while its caller takes events. */
@@ -112,11 +112,10 @@ TEST(desk, a_failed_opening_gives_the_next_candidate_its_turn_and_callers_the_re
 	must_succeed(call_text(caller, "x", OPTIONS(), NULL));
 }
 
-static void call_and_stay(void *unused)
+static void call_and_stay(void *)
 {
 	struct shmbus *bus = open_bus();
 
-	(void)unused;
 	say((int64_t)shmbus_client_id(bus));
 	call_text(open_caller(bus), "x", OPTIONS(), NULL);
 	stay();

@@ -117,9 +117,8 @@ TEST(failover, untaken_and_repeatable_calls_go_to_the_successor_and_the_rest_are
 	must(service_counts(bus).resends == 3 && service_counts(bus).unknown_outcomes == 1);
 }
 
-static void call_plainly(void *unused)
+static void call_plainly(void *)
 {
-	(void)unused;
 	say(call_text(open_caller(open_bus()), "Plain", OPTIONS(), NULL));
 }
 
@@ -213,7 +212,7 @@ TEST(failover, a_withdrawal_returns_at_once_and_lets_a_running_handler_finish)
 		      (struct shmbus_service){ .handle = echo_when_set, .context = &may_answer });
 	struct child *successor;
 
-	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){}, PATIENCE));
 	successor = spawn_server();
 	start_call(open_caller(bus), "x", OPTIONS());
 	EVENTUALLY(service_counts(bus).calls == 1);

@@ -157,7 +157,7 @@ TEST(order, holds_when_a_reply_is_lost_to_a_closing_bus)
 
 	closing = open_bus();
 	serve(closing, (struct shmbus_service){ .handle = outlast_the_bus });
-	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){ 0 }, PATIENCE));
+	must_succeed(shmbus_leader_watch(bus, "s", &(struct shmbus_leader){}, PATIENCE));
 	successor = spawn_server();
 	start_call(caller, "a", ORDERED(.flags = SHMBUS_IDEMPOTENT));
 	start_call(caller, "b", ORDERED());

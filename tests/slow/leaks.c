@@ -66,10 +66,8 @@ static void crash_tablefuls(void (*take)(struct shmbus *, const char *), unsigne
 	take(survivor, "still works");
 }
 
-static void take_client(struct shmbus *bus, const char *name)
+static void take_client(struct shmbus *, const char *)
 {
-	(void)bus;
-	(void)name;
 	open_bus();
 }
 

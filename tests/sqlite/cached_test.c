@@ -96,20 +96,14 @@ TEST(cached, what_can_change_by_itself_is_asked_each_time)
 		  EINVAL, "shmbus_db_name");
 }
 
-static int freeze(void *unused, sqlite3 *sqlite, const char *schema, int pages)
+static int freeze(void *, sqlite3 *, const char *, int)
 {
-	(void)unused;
-	(void)sqlite;
-	(void)schema;
-	(void)pages;
 	raise(SIGSTOP);
 	return SQLITE_OK;
 }
 
-static void freeze_after_commit(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void freeze_after_commit(sqlite3_context *context, int, sqlite3_value **)
 {
-	(void)count;
-	(void)arguments;
 	sqlite3_wal_hook(sqlite3_context_db_handle(context), freeze, NULL);
 }
 
@@ -119,9 +113,8 @@ static void add_function(sqlite3 *sqlite)
 				freeze_after_commit, NULL, NULL);
 }
 
-static void write_and_freeze(void *unused)
+static void write_and_freeze(void *)
 {
-	(void)unused;
 	execute(open_db(open_bus(), DB_OPTIONS(.flags = SHMBUS_NEVER_LEAD)),
 		"INSERT INTO t VALUES(freeze_after_commit())");
 }

@@ -77,29 +77,24 @@ TEST(once, a_log_of_version_1_is_read_and_a_later_one_is_refused)
 		  "version 2, and this build has version 1");
 }
 
-static void freeze(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void freeze(sqlite3_context *context, int, sqlite3_value **)
 {
 	static atomic_flag has_frozen;
 
-	(void)count;
-	(void)arguments;
 	if (!atomic_flag_test_and_set(&has_frozen))
 		raise(SIGSTOP);
 	sqlite3_result_int(context, getpid());
 }
 
-static void give_pid(sqlite3_context *context, int count, sqlite3_value **arguments)
+static void give_pid(sqlite3_context *context, int, sqlite3_value **)
 {
-	(void)count;
-	(void)arguments;
 	sqlite3_result_int(context, getpid());
 }
 
 static atomic_uint *commits;
 
-static int count_commit(void *unused)
+static int count_commit(void *)
 {
-	(void)unused;
 	++*commits;
 	return 0;
 }
@@ -207,12 +202,10 @@ static struct tally {
 	atomic_uint increments;
 	atomic_uint allowed;
 	atomic_bool dies_after_commit;
-} * tally;
+} *tally;
 
-static int die_if_told(void *unused, sqlite3 *sqlite, const char *schema, int pages)
+static int die_if_told(void *, sqlite3 *sqlite, const char *, int pages)
 {
-	(void)unused;
-	(void)schema;
 	if (atomic_exchange(&tally->dies_after_commit, false))
 		kill(getpid(), SIGKILL);
 	return pages < 1000 ? SQLITE_OK : sqlite3_wal_checkpoint(sqlite, NULL);
@@ -230,12 +223,11 @@ static void die_between_commit_and_reply(sqlite3 *sqlite)
 	sqlite3_commit_hook(sqlite, set_wal_hook, sqlite);
 }
 
-static void count_up(void *unused)
+static void count_up(void *)
 {
 	struct shmbus_db *db = open_as_caller();
 	struct shmbus_outcome outcome;
 
-	(void)unused;
 	for (int i = 0; i < INCREMENTS; i++) {
 		EVENTUALLY(tally->increments < tally->allowed);
 		must_succeed(execute_as(db, "UPDATE t SET v = v + 1", OPTIONS(), &outcome));

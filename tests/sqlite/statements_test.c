@@ -23,7 +23,7 @@ static int64_t count_rows(struct shmbus_db *db)
 TEST(statements, every_type_is_bound_and_comes_back)
 {
 	struct shmbus_value values[] = {
-		{ SHMBUS_NULL, 0, { 0 } },
+		{ SHMBUS_NULL, 0, {} },
 		shmbus_integer(INT64_MIN),
 		{ SHMBUS_REAL, 0, { .real = 0.1 } },
 		shmbus_text("'); DROP TABLE t; -- é"),

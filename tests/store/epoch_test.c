@@ -45,9 +45,8 @@ TEST(epoch, only_the_newest_intention_is_applied_and_discards_are_counted)
 	expect_no_change(other);
 }
 
-static int say_and_stay(void *unused)
+static int say_and_stay(void *)
 {
-	(void)unused;
 	say(0);
 	stay();
 }
@@ -78,7 +77,7 @@ TEST(epoch, none_begins_while_one_is_applied_unless_its_process_dies)
 static struct race {
 	_Atomic uint64_t newest_begun;
 	_Atomic uint64_t applied;
-} * race;
+} *race;
 
 static int record(void *intention)
 {
@@ -87,11 +86,10 @@ static int record(void *intention)
 	return 0;
 }
 
-static void intend_and_apply(void *unused)
+static void intend_and_apply(void *)
 {
 	struct shmbus_store *store = open_store(open_bus(), 0);
 
-	(void)unused;
 	for (int i = 0; i < 5000; i++) {
 		uint64_t intention = begin(store, "e"), seen = race->newest_begun;
 		int rc;

@@ -7,13 +7,12 @@ SUITE(store_races);
 #define WRITERS 4
 #define KEYS 24
 
-static void add_by_version(void *unused)
+static void add_by_version(void *)
 {
 	struct shmbus_store *store = open_store(open_bus(), 0);
 
-	(void)unused;
 	for (int added = 0; added < 20000;) {
-		struct shmbus_item item = { .data = &(int){ 0 } };
+		struct shmbus_item item = { .data = &(int){} };
 		int rc = shmbus_store_get(store, "sum", &item), sum = *(const int *)item.data + 1;
 
 		must(rc == 0 || rc == -ENOENT);
@@ -105,8 +104,8 @@ TEST(store_races, a_late_joiner_misses_nothing_while_writers_are_killed)
 {
 	struct shmbus *bus = open_bus();
 	struct shmbus_store *store = NULL;
-	struct child *writers[2] = { 0 };
-	uint64_t mirror[KEYS], final[KEYS] = { 0 };
+	struct child *writers[2] = {};
+	uint64_t mirror[KEYS], final[KEYS] = {};
 
 	for (unsigned round = 0; round < 100; round++) {
 		if (writers[round % 2])

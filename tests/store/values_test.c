@@ -172,9 +172,8 @@ TEST(values, a_handle_that_does_not_read_holds_writers_back_unless_it_is_lossy)
 	expect_change(slow, "k", "own", "after");
 }
 
-static void write_and_stay(void *unused)
+static void write_and_stay(void *)
 {
-	(void)unused;
 	set_text(open_store(open_bus(), 0), "k", "kept");
 	say(0);
 	stay();

@@ -37,9 +37,8 @@ void *disown(void *handle)
 	return handle;
 }
 
-static void print_problem(void *context, const char *problem)
+static void print_problem(void *, const char *problem)
 {
-	(void)context;
 	fprintf(stderr, "%s\n", problem);
 }
 
@@ -192,9 +191,9 @@ struct picture {
 
 static void draw_request(void *context, const struct shmbus_request_info *request)
 {
-	static const char *const letters[] = {
-		[SHMBUS_HELD] = "XS", [SHMBUS_ORPHANED] = "OO", [SHMBUS_PENDING] = "xs"
-	};
+	static const char *const letters[] = { [SHMBUS_HELD] = "XS",
+					       [SHMBUS_ORPHANED] = "OO",
+					       [SHMBUS_PENDING] = "xs" };
 	struct picture *picture = context;
 
 	if (strcmp(request->name, picture->name) == 0 &&
@@ -205,7 +204,7 @@ static void draw_request(void *context, const struct shmbus_request_info *reques
 
 const char *lock_picture(struct shmbus *bus, const char *name)
 {
-	static _Thread_local struct picture picture;
+	static thread_local struct picture picture;
 
 	picture = (struct picture){ .name = name };
 	must_succeed(shmbus_lock_query(bus, draw_request, &picture));

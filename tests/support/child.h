@@ -2,7 +2,6 @@
 #ifndef TESTS_CHILD_H
 #define TESTS_CHILD_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
@@ -21,10 +20,10 @@ struct child {
 /* An assertion that also works in a child, which it ends with status 1. */
 #define must(condition) ((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
 #define must_succeed(call) must((call) == 0)
-_Noreturn void give_up(const char *file, int line, const char *what);
+[[noreturn]] void give_up(const char *file, int line, const char *what);
 
 /* Say, in every later failure, what the test was in the middle of. */
-void describe_failures(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void describe_failures(const char *format, ...);
 
 /* Wait for a state that nothing signals. */
 #define EVENTUALLY(condition)                                                                      \
@@ -43,7 +42,7 @@ struct child *spawn(void (*body)(void *argument), void *argument);
 /* In a child: tell the parent a number; wait for tell(); wait to be killed. */
 void say(int64_t number);
 void await_cue(void);
-_Noreturn void stay(void);
+[[noreturn]] void stay(void);
 
 int64_t hear(struct child *child);
 bool has_spoken(struct child *child);

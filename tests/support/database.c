@@ -35,10 +35,8 @@ struct shmbus_value query_value(struct shmbus_db *db, const char *sql)
 	return outcome.results->values[0];
 }
 
-static int on_open(sqlite3 *sqlite, char **error, const void *routines)
+static int on_open(sqlite3 *sqlite, char **, const void *)
 {
-	(void)error;
-	(void)routines;
 	prepare_connection(sqlite);
 	return SQLITE_OK;
 }
@@ -49,12 +47,11 @@ static void clear_if_queued(void *client, const struct shmbus_request_info *requ
 		*(uint64_t *)client = 0;
 }
 
-static void be_candidate(void *unused)
+static void be_candidate(void *)
 {
 	struct shmbus *bus = open_bus();
 	uint64_t client = shmbus_client_id(bus);
 
-	(void)unused;
 	if (prepare_connection)
 		sqlite3_auto_extension((void (*)(void))on_open);
 	open_db(bus, DB_OPTIONS());

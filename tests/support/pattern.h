@@ -2,7 +2,6 @@
 #ifndef TESTS_PATTERN_H
 #define TESTS_PATTERN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -29,11 +29,8 @@ void sandbox_enter(void)
 	signal(SIGPIPE, SIG_IGN);
 }
 
-static int remove_one(const char *path, const struct stat *status, int type, struct FTW *place)
+static int remove_one(const char *path, const struct stat *, int, struct FTW *)
 {
-	(void)status;
-	(void)type;
-	(void)place;
 	return remove(path);
 }
 

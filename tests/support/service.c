@@ -28,15 +28,14 @@ static void keep_counts(void *counts, const struct shmbus_service_info *service)
 
 struct shmbus_service_info service_counts(struct shmbus *bus)
 {
-	struct shmbus_service_info counts = { 0 };
+	struct shmbus_service_info counts = {};
 
 	must_succeed(shmbus_service_query(bus, keep_counts, &counts));
 	return counts;
 }
 
-void echo(void *context, struct shmbus_request *request)
+void echo(void *, struct shmbus_request *request)
 {
-	(void)context;
 	shmbus_respond(request, request->data, request->size);
 }
 
@@ -87,9 +86,8 @@ static void tell_and_echo(void *context, struct shmbus_request *request)
 		echo(context, request);
 }
 
-static void be_candidate(void *unused)
+static void be_candidate(void *)
 {
-	(void)unused;
 	serve(open_bus(), (struct shmbus_service){ .handle = tell_and_echo });
 	for (;;)
 		pause();
@@ -108,7 +106,7 @@ struct child *spawn_server(void)
 
 void await_leader(struct shmbus *bus, const struct child *server)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 
 	while (leader.pid != server->pid)
 		must_succeed(shmbus_leader_watch(bus, "s", &leader, PATIENCE));

@@ -26,7 +26,7 @@ static bool is_value(const void *data, size_t size, const char *text)
 
 bool has_text(struct shmbus_store *store, const char *key, const char *text)
 {
-	struct shmbus_item item = { 0 };
+	struct shmbus_item item = {};
 	int rc = shmbus_store_get(store, key, &item);
 
 	must(rc == 0 || rc == -ENOENT);
@@ -45,7 +45,7 @@ void expect_change(struct shmbus_store *store, const char *key, const char *old,
 
 void expect_no_change(struct shmbus_store *store)
 {
-	must(shmbus_store_receive(store, &(struct shmbus_change){ 0 }, 0) == -EAGAIN);
+	must(shmbus_store_receive(store, &(struct shmbus_change){}, 0) == -EAGAIN);
 }
 
 static void keep_info(void *info, const struct shmbus_store_info *store)
@@ -88,7 +88,7 @@ static int load_number(void *source, const void *key, size_t size, struct shmbus
 
 uint64_t get_number(struct shmbus_cache *cache, const char *key, _Atomic uint64_t *source)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	uint64_t number;
 
 	must_succeed(

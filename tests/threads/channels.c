@@ -49,7 +49,7 @@ static void post_share(void *context, unsigned index)
 static void receive_all(void *context, unsigned index)
 {
 	struct stream *stream = context;
-	uint64_t had[SENDERS] = { 0 };
+	uint64_t had[SENDERS] = {};
 	struct shmbus_message message;
 
 	for (int i = 0; i < SENDERS * POSTS_EACH; i++) {
@@ -168,11 +168,10 @@ SCENARIO(channels, a_handle_is_passed_between_threads)
 
 #define CANCELS 200
 
-static void acknowledge_cancels(void *channel, unsigned index)
+static void acknowledge_cancels(void *channel, unsigned)
 {
 	struct shmbus_message message;
 
-	(void)index;
 	for (uint64_t i = 0; i < CANCELS; i++) {
 		must(shmbus_receive(channel, &message, PATIENCE) == -ECANCELED);
 		post_number(channel, i);

@@ -30,7 +30,7 @@ static void wait_for_shutdown(void *bus, unsigned wait)
 	else if (wait == LEAD)
 		rc = shmbus_lead(election, &callbacks, PATIENCE);
 	else if (wait == FOLLOW)
-		rc = shmbus_leader_watch(bus, "unled", &(struct shmbus_leader){ 0 }, PATIENCE);
+		rc = shmbus_leader_watch(bus, "unled", &(struct shmbus_leader){}, PATIENCE);
 	else
 		rc = shmbus_next_event(bus, &event, PATIENCE);
 	must(rc == -ESHUTDOWN && stopped == (wait == LEAD));
@@ -64,7 +64,7 @@ struct workshop {
 
 static int work_once(struct shmbus_channel *channel, struct shmbus_lock *lock, bool requests)
 {
-	int rc = shmbus_post(channel, &(char[64]){ 0 }, 64, PATIENCE);
+	int rc = shmbus_post(channel, &(char[64]){}, 64, PATIENCE);
 
 	if (rc == 0)
 		rc = requests ? shmbus_lock_request(lock, SHMBUS_EXCLUSIVE, PATIENCE, NULL)

@@ -77,9 +77,8 @@ SCENARIO(events, each_request_gets_one_answer)
 	must(shmbus_next_event(bus, &event, 0) == -EAGAIN);
 }
 
-static void withdraw_requests(void *bus, unsigned index)
+static void withdraw_requests(void *bus, unsigned)
 {
-	(void)index;
 	for (int round = 0; round < REQUESTS; round++) {
 		struct shmbus_lock *lock = open_lock(bus, "l");
 
@@ -90,12 +89,11 @@ static void withdraw_requests(void *bus, unsigned index)
 	}
 }
 
-static void take_grants_until_cancelled(void *bus, unsigned index)
+static void take_grants_until_cancelled(void *bus, unsigned)
 {
 	struct shmbus_event event;
 	int rc;
 
-	(void)index;
 	while ((rc = shmbus_next_event(bus, &event, PATIENCE)) == 0)
 		must(event.type == SHMBUS_EVENT_GRANTED);
 	must(rc == -ECANCELED);

@@ -52,9 +52,8 @@ SCENARIO(locks, what_one_holder_wrote_is_there_for_the_next)
 	must(ledger.entries == THREADS * ROUNDS);
 }
 
-static void be_cancelled_then_robbed(void *lock, unsigned index)
+static void be_cancelled_then_robbed(void *lock, unsigned)
 {
-	(void)index;
 	must(shmbus_lock_acquire(lock, SHMBUS_EXCLUSIVE, PATIENCE, NULL) == -ECANCELED);
 	must_succeed(shmbus_lock_acquire(lock, SHMBUS_STEAL, 0, NULL));
 	must(shmbus_lock_hold(lock, PATIENCE) == -ENOLCK);
@@ -84,14 +83,13 @@ SCENARIO(locks, cancels_and_thefts_end_waits)
 #define TERMS 100
 #define VALUE_SIZE 256
 
-static void serve_terms(void *context, unsigned index)
+static void serve_terms(void *context, unsigned)
 {
 	struct ledger *ledger = context;
 	struct shmbus_election *election = open_election(ledger->bus, "leader");
 	uint64_t value[VALUE_SIZE / 8];
 	struct shmbus_grant grant;
 
-	(void)index;
 	for (int term = 0; term < TERMS; term++) {
 		must_succeed(shmbus_campaign(election, PATIENCE, &grant));
 		write_entry(ledger, &grant);
@@ -103,12 +101,11 @@ static void serve_terms(void *context, unsigned index)
 }
 
 /* Until a leader announces an empty value. */
-static void follow(void *bus, unsigned index)
+static void follow(void *bus, unsigned)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 	uint64_t value[VALUE_SIZE / 8], latest = 0;
 
-	(void)index;
 	for (;;) {
 		must_succeed(shmbus_leader_watch(bus, "leader", &leader, PATIENCE));
 		if (!leader.token)

@@ -23,7 +23,7 @@ static void send_numbers(void *context, unsigned index)
 
 static void expect_numbers(struct shmbus *bus, uint64_t count)
 {
-	uint64_t had[THREADS] = { 0 };
+	uint64_t had[THREADS] = {};
 	struct shmbus_event event;
 
 	while (count--) {
@@ -82,10 +82,8 @@ SCENARIO(peers, inboxes_are_set_aside_by_threads_that_flood_each_other)
 #define VISITS 15
 
 /* It stays until it has been greeted, so that the host cannot miss it. */
-static void visit(void *unused, unsigned index)
+static void visit(void *, unsigned)
 {
-	(void)unused;
-	(void)index;
 	for (int i = 0; i < VISITS; i++) {
 		struct shmbus *own = open_bus();
 		struct shmbus_event event;

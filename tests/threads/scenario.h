@@ -3,7 +3,7 @@
  *
  * It knows memory by address, and each shmbus_open() maps the file anew. So it follows the
  * library's ordering only among threads that share one `struct shmbus`. It cannot see into GLib
- * either: synchronise through the bus, pthreads or C11 atomics.
+ * either: synchronise through the bus, pthreads or <stdatomic.h>.
  */
 #ifndef THREADS_SCENARIO_H
 #define THREADS_SCENARIO_H
@@ -23,7 +23,7 @@
 /* The body gets a new bus. Afterwards that must have no other client, and pass shmbus_check(). */
 #define SCENARIO(group, name)                                                                      \
 	static void group##_##name(struct shmbus *bus);                                            \
-	__attribute__((constructor)) static void add_##group##_##name(void)                        \
+	[[gnu::constructor]] static void add_##group##_##name(void)                                \
 	{                                                                                          \
 		scenario_add("/" #group "/" #name, group##_##name);                                \
 	}                                                                                          \
@@ -32,7 +32,7 @@ void scenario_add(const char *path, void (*body)(struct shmbus *bus));
 
 #define must(condition) ((condition) ? (void)0 : give_up(__FILE__, __LINE__, #condition))
 #define must_succeed(call) must((call) == 0)
-_Noreturn void give_up(const char *file, int line, const char *what);
+[[noreturn]] void give_up(const char *file, int line, const char *what);
 
 /* Another client of the scenario's bus. */
 struct shmbus *open_bus(void);

@@ -6,9 +6,8 @@
 #define THREADS 3
 #define ROUNDS 2000
 
-static void check_item(void *context, const struct shmbus_item *item)
+static void check_item(void *, const struct shmbus_item *item)
 {
-	(void)context;
 	must(has_pattern(item->data, item->size, *(const uint64_t *)item->data));
 }
 
@@ -49,7 +48,7 @@ static int load_source(void *source, const void *key, size_t size, struct shmbus
 
 static void get_and_change(void *cache, unsigned index)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 
 	for (unsigned i = 0; i < 5 * ROUNDS; i++) {
 		unsigned key = i % 3 ? i % 4 : i % KEYS;

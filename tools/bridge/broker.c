@@ -11,13 +11,8 @@
 #define PING_INTERVAL_MS 5000
 
 /* The client would print them. They are found through the connection and its subscriptions. */
-static void ignore_error(natsConnection *connection, natsSubscription *subscription,
-			 natsStatus status, void *context)
+static void ignore_error(natsConnection *, natsSubscription *, natsStatus, void *)
 {
-	(void)connection;
-	(void)subscription;
-	(void)status;
-	(void)context;
 }
 
 static bool set_transport(natsOptions *options, const struct bridge_options *given)

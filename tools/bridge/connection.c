@@ -72,7 +72,7 @@ static natsStatus send_heartbeat(struct connection *connection, const struct rou
 	char header[FRAME_HEADER_SIZE];
 
 	return publish(connection, route->relay, outbox_progress(connection->outbox, route->stream),
-		       (struct frame){ 0 }, header);
+		       (struct frame){}, header);
 }
 
 /* Not for a route that is `sending`: its position is already past the parcel. */

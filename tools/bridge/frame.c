@@ -36,7 +36,7 @@ void frame_write_header(const struct frame *frame, void *place)
 
 enum frame_verdict frame_read(const void *data, size_t size, struct frame *frame)
 {
-	struct header header = { 0 };
+	struct header header = {};
 
 	if (size < offsetof(struct header, origin))
 		return FRAME_FOREIGN;

@@ -7,7 +7,6 @@
 
 #include <glib.h>
 #include <shmbus.h>
-#include <stdbool.h>
 
 #define FRAME_HEADER_SIZE 48
 /*

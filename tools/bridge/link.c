@@ -34,9 +34,8 @@ struct link {
 	char *last_trouble;
 };
 
-static void on_close(natsConnection *nats, void *outbox)
+static void on_close(natsConnection *, void *outbox)
 {
-	(void)nats;
 	outbox_nudge(outbox);
 }
 

@@ -89,10 +89,10 @@ static struct shmbus_payload join(struct origins *origins, struct origin *origin
 	if (!frame->offset)
 		origin->partial = bytes_with_room(frame->parcel_size);
 	if (!origin->partial || origin->partial->len != frame->offset)
-		return (struct shmbus_payload){ 0 };
+		return (struct shmbus_payload){};
 	g_byte_array_append(origin->partial, frame->slice.data, (guint)frame->slice.size);
 	if (origin->partial->len < frame->parcel_size)
-		return (struct shmbus_payload){ 0 };
+		return (struct shmbus_payload){};
 	origins->joined = g_steal_pointer(&origin->partial);
 	return (struct shmbus_payload){ origins->joined->data, origins->joined->len };
 }
@@ -122,9 +122,8 @@ struct arrival origins_accept(struct origins *origins, const struct frame *frame
 	return arrival;
 }
 
-static gboolean is_silent(void *id, void *origin, void *origins)
+static gboolean is_silent(void *, void *origin, void *origins)
 {
-	(void)id;
 	return ((struct origins *)origins)->clock - ((struct origin *)origin)->heard_at >
 	       SILENCE_MAX;
 }

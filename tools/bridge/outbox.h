@@ -8,7 +8,6 @@
 #define BRIDGE_OUTBOX_H
 
 #include <glib.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 struct outbox;

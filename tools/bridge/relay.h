@@ -3,7 +3,6 @@
 #define BRIDGE_RELAY_H
 
 #include <shmbus.h>
-#include <stdbool.h>
 
 struct relay {
 	struct shmbus *bus;

@@ -22,11 +22,8 @@ void stop_request(int status)
 	sem_post(&requests);
 }
 
-static void on_signal(int number, siginfo_t *details, void *context)
+static void on_signal(int, siginfo_t *, void *)
 {
-	(void)number;
-	(void)details;
-	(void)context;
 	stop_request(EX_OK);
 }
 

@@ -3,7 +3,6 @@
 #define BRIDGE_STOP_H
 
 #include <shmbus.h>
-#include <stdbool.h>
 
 /* Call it before starting any thread: they must not get signals, which fail the client's reads. */
 void stop_begin(void);

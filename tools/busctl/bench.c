@@ -11,7 +11,7 @@ static const struct benchmark quick[] = {
 	  .peer_transport = &socket_transport },
 	{ "lock + unlock", uncontended_against_peer, .peer_locker = &flock_locker },
 	{ "call, 64 B", call_against_socket, .size = 64, .count = 1 },
-	{ 0 },
+	{},
 };
 
 int command_bench(int argc, char **argv)

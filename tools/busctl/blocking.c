@@ -2,8 +2,6 @@
 
 #include "cycles.h"
 
-#include <stdbool.h>
-
 static bool is(const json_t *row, const char *key, const char *value)
 {
 	return strcmp(text_string(row, key), value) == 0;

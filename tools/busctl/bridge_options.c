@@ -176,7 +176,7 @@ static const struct argp_option flags[] = {
 	{ "tls-ca", OPTION_TLS_CA, "FILE", 0, "Use TLS, and trust these authorities", 0 },
 	{ "tls-cert", OPTION_TLS_CERT, "FILE", 0, "Use TLS, and show this certificate", 0 },
 	{ "tls-key", OPTION_TLS_KEY, "FILE", 0, "That certificate's private key", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {

@@ -3,7 +3,6 @@
 #define BUSCTL_BRIDGE_OPTIONS_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 struct bridge_options {
 	/* URLs with no credentials in them, which are safe to print. */

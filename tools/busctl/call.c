@@ -37,7 +37,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static const struct argp_option flags[] = {
 	{ "idempotent", OPTION_IDEMPOTENT, NULL, 0, "Send it again if the leader changes", 0 },
 	{ "attempts", OPTION_ATTEMPTS, "N", 0, "Try N times while the handler exits 75 (3)", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {
@@ -55,7 +55,7 @@ static const struct argp parser = {
 static int call_and_print(const struct call *call, struct shmbus_payload body)
 {
 	struct shmbus_caller *caller = NULL;
-	struct shmbus_reply reply = { 0 };
+	struct shmbus_reply reply = {};
 	struct shmbus *bus;
 	int rc = open_bus(0, &bus), status;
 
@@ -75,7 +75,7 @@ int command_call(int argc, char **argv)
 {
 	struct call call = { .options.size = sizeof(call.options) };
 	struct input input = { .limit = SHMBUS_MESSAGE_MAX, .limit_text = "16 MiB" };
-	struct shmbus_payload body = { 0 };
+	struct shmbus_payload body = {};
 	int status;
 
 	parse_arguments(&parser, argc, argv, 0, &call);

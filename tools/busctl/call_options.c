@@ -26,9 +26,9 @@ static const struct argp_option flags[] = {
 	{ "key", OPTION_KEY, "OPERATION", 0,
 	  "Name the operation, so that it can be repeated safely", 0 },
 	{ "order", OPTION_ORDER, "KEY", 0, "Run after the earlier calls with this KEY", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = { .options = flags, .parser = parse, .children = bus_options };
 
-const struct argp_child call_options[] = { { &parser, 0, NULL, 0 }, { 0 } };
+const struct argp_child call_options[] = { { &parser, 0, NULL, 0 }, {} };

@@ -175,7 +175,7 @@ static const struct argp_option bus_flags[] = {
 	{ "bus-mode", OPTION_BUS_MODE, "OCTAL", 0, "The permissions of a new bus (0600)", 0 },
 	{ "bus-group", OPTION_BUS_GROUP, "GROUP", 0, "The group of a new bus", 0 },
 	{ "label", OPTION_LABEL, "TEXT", 0, "What other clients see this one as", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp bus_parser = {
@@ -183,7 +183,7 @@ static const struct argp bus_parser = {
 	.parser = parse_bus_option,
 };
 
-const struct argp_child bus_options[] = { { &bus_parser, 0, "Choosing the bus:", 1 }, { 0 } };
+const struct argp_child bus_options[] = { { &bus_parser, 0, "Choosing the bus:", 1 }, {} };
 
 char **repeat_bus_options(void)
 {

@@ -5,7 +5,6 @@
 #include <argp.h>
 #include <shmbus.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sysexits.h>
 
 #define NS_PER_MICROSECOND INT64_C(1000)
@@ -54,8 +53,8 @@ enum { OPTION_JSON = 0x100, OPTION_FIRST_OWN };
 
 /* Each of these ends the program on a usage error. */
 void parse_arguments(const struct argp *parser, int argc, char **argv, unsigned flags, void *input);
-_Noreturn void usage_error(struct argp_state *state, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] [[noreturn]] void usage_error(struct argp_state *state,
+							    const char *format, ...);
 int64_t parse_seconds(struct argp_state *state, const char *text);
 uint64_t parse_number(struct argp_state *state, const char *text, unsigned base, uint64_t max);
 
@@ -69,7 +68,7 @@ error_t parse_no_names(int key, char *argument, struct argp_state *state);
 int open_bus(uint32_t flags, struct shmbus **bus);
 
 /* Print a message on stderr, with any control characters escaped, and return `status`. */
-int complain(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] int complain(int status, const char *format, ...);
 
 /* The exit status for a library call's result. A failure is reported. */
 int conclude(int rc);

@@ -4,7 +4,6 @@
 #define BUSCTL_CYCLES_H
 
 #include <jansson.h>
-#include <stdbool.h>
 
 struct wait_graph *wait_graph_new(void);
 

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <shmbus.h>
-#include <stdbool.h>
 
 struct input {
 	/* The longest piece that is accepted, and how to say so. */

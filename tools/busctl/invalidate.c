@@ -48,7 +48,7 @@ static const struct argp_option flags[] = {
 	{ "lines", OPTION_LINES, NULL, 0, "Take a key from each line of stdin", 0 },
 	{ "command", 'c', "COMMAND", 0, "Keep them out of every cache while the shell runs this",
 	  0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {

@@ -33,7 +33,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static const struct argp_option flags[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Print a JSON object", 0 },
 	{ "watch", OPTION_WATCH, NULL, 0, "Go on, and print a line for each change", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {
@@ -80,7 +80,7 @@ static int look(const char *name, struct shmbus_leader *leader, int64_t timeout)
 	int rc = open_bus(SHMBUS_INSPECT, &bus);
 
 	if (rc == -ENOENT) {
-		*leader = (struct shmbus_leader){ 0 };
+		*leader = (struct shmbus_leader){};
 		if (timeout)
 			g_usleep(BUS_POLL_US);
 		return 0;
@@ -109,8 +109,8 @@ static int watch(const struct question *question, struct shmbus_leader *leader)
 
 int command_leader(int argc, char **argv)
 {
-	struct question question = { 0 };
-	struct shmbus_leader leader = { 0 };
+	struct question question = {};
+	struct shmbus_leader leader = {};
 	int rc;
 
 	parse_arguments(&parser, argc, argv, 0, &question);

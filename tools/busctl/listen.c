@@ -64,7 +64,7 @@ static const struct argp_option flags[] = {
 	{ "lossy", OPTION_LOSSY, NULL, 0, "Miss messages rather than slow a sender", 0 },
 	{ "direct", OPTION_DIRECT, NULL, 0, "Say this client's id on stderr, and need no CHANNEL",
 	  0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {

@@ -14,7 +14,7 @@ bool parse_listing(int argc, char **argv, const char *purpose)
 {
 	static const struct argp_option options[] = {
 		{ "json", OPTION_JSON, NULL, 0, "Print one JSON object on each line", 0 },
-		{ 0 },
+		{},
 	};
 	struct argp parser = { options, parse, .doc = purpose, .children = bus_options };
 	bool json = false;

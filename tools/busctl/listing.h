@@ -2,8 +2,6 @@
 #ifndef BUSCTL_LISTING_H
 #define BUSCTL_LISTING_H
 
-#include <stdbool.h>
-
 /* Returns whether --json was given. `purpose` is the text of --help. */
 bool parse_listing(int argc, char **argv, const char *purpose);
 

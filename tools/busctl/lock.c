@@ -84,7 +84,7 @@ static const struct argp_option common_flags[] = {
 	{ "command", 'c', "STRING", 0, "Run STRING through $SHELL", 0 },
 	{ "close", 'o', NULL, 0, "If busctl is killed, pass on without waiting for COMMAND", 0 },
 	{ "verbose", OPTION_VERBOSE, NULL, 0, "Say how long it waited, or who was in the way", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp common_parser = {
@@ -134,7 +134,7 @@ static error_t parse_own(int key, char *argument, struct argp_state *state)
 	}
 }
 
-static const struct argp_child common[] = { { &common_parser, 0, NULL, 0 }, { 0 } };
+static const struct argp_child common[] = { { &common_parser, 0, NULL, 0 }, {} };
 
 #define WHILE_HOLDING                                                                              \
 	"\vWithout COMMAND, print the fencing token and hold until a signal. COMMAND gets "        \
@@ -148,7 +148,7 @@ static const struct argp_option lock_flags[] = {
 	{ "steal", OPTION_STEAL, NULL, 0, "Evict its holders and take it at once", 0 },
 	{ "no-fork", 'F', NULL, 0, "Become COMMAND; the lock shows as orphaned until it ends", 0 },
 	{ "unlock", 'u', NULL, OPTION_HIDDEN, NULL, 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp lock_parser = {
@@ -161,7 +161,7 @@ static const struct argp lock_parser = {
 
 static const struct argp_option elect_flags[] = {
 	{ "value", OPTION_VALUE, "VALUE", 0, "What to announce, such as an address", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp elect_parser = {
@@ -221,7 +221,7 @@ static int run(const struct argp *parser, int argc, char **argv, const char *val
 			       .value = value,
 			       .timeout = SHMBUS_FOREVER,
 			       .conflict_status = 1 };
-	struct tenure tenure = { 0 };
+	struct tenure tenure = {};
 	struct shmbus *bus;
 	int status;
 

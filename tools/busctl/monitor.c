@@ -104,22 +104,20 @@ static const char *old_request(const json_t *row)
 	return text_string(row, "token") ? "ended" : NULL;
 }
 
-static const char *new_leader(const json_t *row)
+static const char *new_leader(const json_t *)
 {
-	(void)row;
 	return "announced";
 }
 
-static const char *old_leader(const json_t *row)
+static const char *old_leader(const json_t *)
 {
-	(void)row;
 	return "retracted";
 }
 
 static int look(struct monitor *monitor)
 {
 	gint64 began = g_get_monotonic_time(), ended;
-	struct survey survey = { 0 };
+	struct survey survey = {};
 	int rc = taps_refresh(&monitor->taps);
 
 	if (rc == 0)

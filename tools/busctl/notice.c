@@ -41,7 +41,7 @@ static void *tell_if_still_waiting(void *context)
 {
 	struct notice *notice = context;
 	json_t *client = text_id(shmbus_client_id(notice->bus)), *row;
-	struct survey survey = { 0 };
+	struct survey survey = {};
 	size_t i;
 
 	if (!g_async_queue_timeout_pop(notice->ended, NOTICE_AFTER / NS_PER_MICROSECOND) &&

@@ -4,8 +4,6 @@
 
 #include "text.h"
 
-#include <stdbool.h>
-
 void output_begin(void);
 
 /* 0, or an exit status if anything written so far was lost. That is reported once. */

@@ -59,7 +59,7 @@ static const struct argp_option flags[] = {
 	{ "json", OPTION_JSON, NULL, 0, "Replay what listen --json printed", 0 },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0,
 	  "Exit 75 if a message waits this long for a slow listener", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp post_parser = {

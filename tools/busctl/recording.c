@@ -6,9 +6,9 @@
  */
 #define RECORDING_VERSION 1
 
-static const char *const format_names[] = {
-	[SHMBUS_PLAIN] = "plain", [SHMBUS_BINARY] = "binary", [SHMBUS_CLONE] = "clone"
-};
+static const char *const format_names[] = { [SHMBUS_PLAIN] = "plain",
+					    [SHMBUS_BINARY] = "binary",
+					    [SHMBUS_CLONE] = "clone" };
 
 json_t *recording_encode(const char *channel, const struct shmbus_message *message)
 {

@@ -6,7 +6,6 @@
 #define BUSCTL_SCRIPT_H
 
 #include <glib.h>
-#include <stdbool.h>
 
 /* Zeroed means empty. */
 struct script {

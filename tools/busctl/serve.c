@@ -41,7 +41,7 @@ static error_t parse(int key, char *argument, struct argp_state *state)
 static const struct argp_option flags[] = {
 	{ "echo", OPTION_ECHO, NULL, 0, "Answer each call with its own body", 0 },
 	{ "workers", OPTION_WORKERS, "N", 0, "Run up to N calls at once (8)", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {
@@ -57,16 +57,13 @@ static const struct argp parser = {
 	.children = bus_options,
 };
 
-static void echo(void *context, struct shmbus_request *request)
+static void echo(void *, struct shmbus_request *request)
 {
-	(void)context;
 	shmbus_respond(request, request->data, request->size);
 }
 
-static void say_serving(void *context, uint64_t token)
+static void say_serving(void *, uint64_t)
 {
-	(void)context;
-	(void)token;
 	fputs("serving\n", stderr);
 }
 

@@ -67,7 +67,7 @@ static const struct argp_option flags[] = {
 	  "Print its stored rows; exit 1 if it has not happened", 0 },
 	{ "setup", OPTION_SETUP, "SQL", 0, "As leader, run this on each new connection", 0 },
 	{ "never-lead", OPTION_NEVER_LEAD, NULL, 0, "Only call another process", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {
@@ -131,7 +131,7 @@ static int run_input(const struct sql *sql)
 {
 	struct input input = { .limit = SHMBUS_MESSAGE_MAX, .limit_text = "16 MiB" };
 	bool forgives = isatty(STDIN_FILENO);
-	struct script script = { 0 };
+	struct script script = {};
 	struct shmbus_payload line;
 	size_t count = 0, first_line = 1;
 	int status = EX_OK;

@@ -220,7 +220,7 @@ static const struct argp_option flags[] = {
 	{ "count", OPTION_COUNT, "N", 0, "watch: exit after N changes", 0 },
 	{ "timeout", OPTION_TIMEOUT, "SECONDS", 0,
 	  "Exit 75 after waiting this long for a change, or for a slow watcher", 0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {

@@ -9,11 +9,10 @@
 /* A byte can take six in JSON. */
 #define LINE_MAX_SIZE (8 * SHMBUS_STORE_VALUE_MAX)
 
-static void print_item(void *context, const struct shmbus_item *item)
+static void print_item(void *, const struct shmbus_item *item)
 {
 	json_t *row = json_pack("{si}", "format", EXPORT_FORMAT);
 
-	(void)context;
 	text_set(row, "key", item->key, strlen(item->key));
 	text_set(row, "value", item->data, item->size);
 	output_json(row);
@@ -75,7 +74,7 @@ static int read_items(GHashTable *items)
 static int growth_of(struct shmbus_store *store, const char *key, GBytes *value, int64_t *keys,
 		     int64_t *bytes)
 {
-	struct shmbus_item item = { 0 };
+	struct shmbus_item item = {};
 	int rc = shmbus_store_get(store, key, &item);
 
 	*keys = rc == -ENOENT;

@@ -11,11 +11,8 @@
 static struct shmbus *volatile streaming;
 static volatile sig_atomic_t signalled;
 
-static void stop(int number, siginfo_t *info, void *context)
+static void stop(int, siginfo_t *, void *)
 {
-	(void)number;
-	(void)info;
-	(void)context;
 	signalled = true;
 	shmbus_event_cancel(streaming);
 }

@@ -100,9 +100,9 @@ static void add_leader(struct gathering *gathering, const struct shmbus_request_
 
 static void add_request(void *context, const struct shmbus_request_info *request)
 {
-	static const char *const states[] = {
-		[SHMBUS_HELD] = "held", [SHMBUS_ORPHANED] = "orphaned", [SHMBUS_PENDING] = "pending"
-	};
+	static const char *const states[] = { [SHMBUS_HELD] = "held",
+					      [SHMBUS_ORPHANED] = "orphaned",
+					      [SHMBUS_PENDING] = "pending" };
 	struct gathering *gathering = context;
 	json_t *row = json_object();
 
@@ -166,7 +166,7 @@ void survey_free(struct survey *survey)
 	json_decref(survey->services);
 	json_decref(survey->caches);
 	json_decref(survey->store);
-	*survey = (struct survey){ 0 };
+	*survey = (struct survey){};
 }
 
 json_t *survey_listeners(const struct survey *survey)

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <shmbus.h>
-#include <stdbool.h>
 
 /* The context of its channel's events. */
 struct tap {

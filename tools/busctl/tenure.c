@@ -31,11 +31,10 @@ static void mask_signals(int how, sigset_t *before)
 	sigprocmask(how, &signals, before);
 }
 
-static void on_signal(int number, siginfo_t *info, void *context)
+static void on_signal(int number, siginfo_t *info, void *)
 {
 	int saved = errno;
 
-	(void)context;
 	if (!child || number == SIGCHLD) {
 		shmbus_lock_cancel(current->lock);
 		shmbus_election_cancel(current->election);

@@ -4,7 +4,6 @@
 
 #include <glib.h>
 #include <jansson.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 /* Control characters and invalid UTF-8 become \n, \t, \r or \xNN. For g_free(). */

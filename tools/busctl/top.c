@@ -39,7 +39,7 @@ static const struct argp_option flags[] = {
 	{ "interval", 'd', "SECONDS", 0, "The time between looks (1)", 0 },
 	{ "once", OPTION_ONCE, NULL, 0, "Print one screen as text, as when there is no terminal",
 	  0 },
-	{ 0 },
+	{},
 };
 
 static const struct argp parser = {
@@ -49,11 +49,8 @@ static const struct argp parser = {
 	.children = bus_options,
 };
 
-static void stop(int number, siginfo_t *info, void *context)
+static void stop(int, siginfo_t *, void *)
 {
-	(void)number;
-	(void)info;
-	(void)context;
 	signalled = true;
 }
 
@@ -122,7 +119,7 @@ static int print_once(const struct top *top, struct dashboard *dashboard)
 int command_top(int argc, char **argv)
 {
 	struct top top = { .milliseconds = 1000 };
-	struct dashboard dashboard = { 0 };
+	struct dashboard dashboard = {};
 	int status;
 
 	parse_arguments(&parser, argc, argv, 0, &top);

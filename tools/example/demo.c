@@ -9,7 +9,6 @@
 #include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -39,7 +38,7 @@ static struct stage {
 		int64_t repeats, wrong_levels, stale_reads, final_levels[NODES];
 		struct shmbus_cache_counters counters;
 	} reports[NODES];
-} * stage;
+} *stage;
 
 static char folder[PATH_MAX - 32], bus_path[PATH_MAX], db_path[PATH_MAX];
 static struct shmbus *bus;
@@ -181,7 +180,7 @@ static void await_commit(void)
 
 static void kill_leader(void)
 {
-	struct shmbus_leader leader = { 0 };
+	struct shmbus_leader leader = {};
 	int victim = await_leader(&leader);
 	int64_t since;
 

@@ -13,11 +13,10 @@ struct journal {
 	long lines;
 };
 
-static int open_journal(void *context, const struct shmbus_grant *grant)
+static int open_journal(void *context, const struct shmbus_grant *)
 {
 	struct journal *journal = context;
 
-	(void)grant;
 	*journal = (struct journal){ fopen("numbered.txt", "a+e"), 0 };
 	if (!journal->file)
 		return shmbus_fail(-errno, "cannot open numbered.txt: %m");

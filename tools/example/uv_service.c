@@ -88,7 +88,7 @@ static void on_peer(const struct shmbus_event *event)
 						       : "died");
 }
 
-static void on_readable(uv_poll_t *poll, int status, int flags)
+static void on_readable(uv_poll_t *poll, int, int)
 {
 	struct service *service = poll->data;
 	struct shmbus_callbacks callbacks = { .size = sizeof(callbacks),
@@ -101,17 +101,14 @@ static void on_readable(uv_poll_t *poll, int status, int flags)
 	/* If it leaves events, the descriptor stays readable. */
 	int rc = shmbus_dispatch(service->bus, &callbacks, 0);
 
-	(void)status;
-	(void)flags;
 	require(rc == -EAGAIN ? 0 : rc);
 	fflush(stdout);
 }
 
-static void on_stop(uv_signal_t *signal, int number)
+static void on_stop(uv_signal_t *signal, int)
 {
 	struct service *service = signal->data;
 
-	(void)number;
 	uv_close((uv_handle_t *)&service->events, NULL);
 	uv_close((uv_handle_t *)&service->work, NULL);
 	uv_close((uv_handle_t *)&service->stop, NULL);

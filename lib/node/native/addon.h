@@ -8,7 +8,6 @@
 #include <errno.h>
 #include <node_api.h>
 #include <shmbus.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <uv.h>

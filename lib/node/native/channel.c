@@ -62,7 +62,7 @@ static napi_value drain(struct invocation *call)
 static napi_value get_sequence(struct invocation *call)
 {
 	struct outbox *outbox = handle_find(call, &kind);
-	struct shmbus_position position = { 0 };
+	struct shmbus_position position = {};
 	int rc = shmbus_channel_position(outbox->channel, &position);
 	uint64_t sequence =
 		get_boolean(call, 1) ? position.posted_sequence : position.next_sequence;
@@ -92,5 +92,5 @@ const struct binding channel_bindings[] = {
 	{ "drain", drain },
 	{ "sequence", get_sequence },
 	{ "receive", receive },
-	{ 0 },
+	{},
 };

@@ -1,7 +1,7 @@
 /* A context's client: opening it, putting its descriptor in the event loop, and ending it. */
 #include "handles.h"
 
-static void on_readable(uv_poll_t *poll, int status, int events)
+static void on_readable(uv_poll_t *poll, int, int)
 {
 	struct client *client = poll->data;
 	napi_value function, result;
@@ -9,7 +9,6 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 	napi_handle_scope scope;
 	bool has_thrown = false;
 
-	(void)status, (void)events;
 	if (napi_open_handle_scope(env, &scope))
 		return;
 	if (napi_get_reference_value(env, client->on_readable, &function) == napi_ok)
@@ -101,5 +100,5 @@ const struct binding client_bindings[] = {
 	{ "open", open_bus },
 	{ "keepAlive", keep_alive },
 	{ "close", handle_close },
-	{ 0 },
+	{},
 };

@@ -72,7 +72,7 @@ static size_t describe(struct invocation *call, const struct shmbus_event *event
 /* The callback's result, or NULL if it threw. */
 static napi_value pass_on(struct invocation *call, const struct shmbus_event *event, size_t *bytes)
 {
-	napi_value fields[FIELDS_MAX] = { 0 }, undefined, result;
+	napi_value fields[FIELDS_MAX] = {}, undefined, result;
 	napi_env env = call->env;
 
 	fields[0] = make_number(env, (double)(uintptr_t)event->context);
@@ -109,4 +109,4 @@ static napi_value take_events(struct invocation *call)
 	return NULL;
 }
 
-const struct binding event_bindings[] = { { "takeEvents", take_events }, { 0 } };
+const struct binding event_bindings[] = { { "takeEvents", take_events }, {} };

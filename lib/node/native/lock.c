@@ -103,5 +103,5 @@ const struct binding lock_bindings[] = {
 	{ "announce", announce },
 	{ "leader", get_leader },
 	{ "queryLocks", query_locks },
-	{ 0 },
+	{},
 };

@@ -109,5 +109,5 @@ static napi_value time_left(struct invocation *call)
 const struct binding service_bindings[] = {
 	{ "openCaller", open_caller }, { "call", start_call },    { "serve", serve },
 	{ "proceed", proceed },        { "resign", resign },      { "withdraw", withdraw },
-	{ "respond", respond },        { "timeLeft", time_left }, { 0 },
+	{ "respond", respond },        { "timeLeft", time_left }, {},
 };

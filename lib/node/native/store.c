@@ -82,7 +82,7 @@ static void copy_info(void *copy, const struct shmbus_store_info *info)
 
 static napi_value count_items(struct invocation *call)
 {
-	struct shmbus_store_info info = { 0 };
+	struct shmbus_store_info info = {};
 	int rc = shmbus_store_query(call->client->bus, copy_info, &info);
 
 	return unless_failed(call, rc,
@@ -92,5 +92,5 @@ static napi_value count_items(struct invocation *call)
 
 const struct binding store_bindings[] = {
 	{ "openStore", open_store }, { "getItem", get_item },       { "writeItem", write_item },
-	{ "listKeys", list_keys },   { "countItems", count_items }, { 0 },
+	{ "listKeys", list_keys },   { "countItems", count_items }, {},
 };

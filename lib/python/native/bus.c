@@ -88,7 +88,7 @@ static PyMethodDef methods[] = {
 	{ "leader", leader, METH_O, NULL },
 	{ "verify", verify, METH_VARARGS, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec bus_spec = HANDLE_SPEC("Bus", struct bus, new_bus, methods);

@@ -31,7 +31,7 @@ static void close_cache(struct handle *handle, void *opened)
 
 	shmbus_cache_close(opened);
 	free(cache->found.data);
-	cache->found = (struct shmbus_buffer){ 0 };
+	cache->found = (struct shmbus_buffer){};
 }
 
 static const struct handle_kind kind = { .open = open_cache, .close = close_cache };
@@ -127,7 +127,7 @@ static PyObject *end(PyObject *self, PyObject *arguments)
 static PyObject *count(PyObject *self, PyObject *unused)
 {
 	struct handle *cache = (struct handle *)self;
-	struct shmbus_cache_counters counters = { 0 };
+	struct shmbus_cache_counters counters = {};
 	int rc = handle_prepare(cache) ? shmbus_cache_count(cache->opened, &counters) : RAISED;
 
 	if (rc < 0)
@@ -146,7 +146,7 @@ static PyMethodDef cache_methods[] = {
 	{ "end", end, METH_VARARGS, NULL },
 	{ "count", count, METH_NOARGS, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec cache_spec = HANDLE_SPEC("Cache", struct cache, new_cache, cache_methods);
@@ -202,7 +202,7 @@ static PyMethodDef load_methods[] = {
 	{ "set", set_value, METH_O, NULL },
 	{ "tag", add_tag, METH_O, NULL },
 	{ "end", end_load, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec load_spec = TYPE_SPEC("Load", struct load, { Py_tp_dealloc, dealloc_load },

@@ -17,7 +17,7 @@ static atomic_bool have_ended;
 /* The threads that have found have_ended false and do not have the GIL yet. */
 static atomic_uint entering;
 static pthread_once_t fork_watch = PTHREAD_ONCE_INIT;
-static _Thread_local bool is_adopted;
+static thread_local bool is_adopted;
 
 static bool take_gil(void)
 {

@@ -99,7 +99,7 @@ static PyObject *make_call(PyObject *self, PyObject *arguments)
 
 static PyMethodDef methods[] = {
 	{ "call", make_call, METH_VARARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec caller_spec = HANDLE_SPEC("Caller", struct handle, new_caller, methods);

@@ -59,7 +59,7 @@ static int try_receive(struct handle *handle, void *message, int64_t timeout)
 static PyObject *receive(PyObject *self, PyObject *seconds)
 {
 	struct handle *handle = (struct handle *)self;
-	struct shmbus_message message = { 0 };
+	struct shmbus_message message = {};
 	int64_t timeout;
 	int rc;
 
@@ -86,7 +86,7 @@ static PyMethodDef methods[] = {
 	{ "receive", receive, METH_O, NULL },
 	{ "watch", watch, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec channel_spec = HANDLE_SPEC("Channel", struct handle, new_channel, methods);

@@ -5,7 +5,6 @@
 #include <Python.h>
 #include <errno.h>
 #include <shmbus.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -4,6 +4,7 @@
 
 #include "convert.h"
 
+#include <stdckdint.h>
 #include <time.h>
 
 /* A signal does not end the library's waits, so Python's handlers get their chance this often. */
@@ -21,8 +22,7 @@ static inline int64_t deadline_after(int64_t timeout)
 {
 	int64_t deadline;
 
-	return __builtin_add_overflow(monotonic_now(), timeout, &deadline) ? SHMBUS_FOREVER
-									   : deadline;
+	return ckd_add(&deadline, monotonic_now(), timeout) ? SHMBUS_FOREVER : deadline;
 }
 
 /* 0 once it has passed. */

@@ -69,7 +69,7 @@ static PyMethodDef methods[] = {
 	{ "receive", receive, METH_O, NULL },
 	{ "watch", watch, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec follower_spec = HANDLE_SPEC("Follower", struct follower, new_follower, methods);

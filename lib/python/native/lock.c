@@ -244,7 +244,7 @@ static PyMethodDef methods[] = {
 	{ "await_end", await_end, METH_O, NULL },
 	{ "announce", announce, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec lock_handle_spec = HANDLE_SPEC("LockHandle", struct lock, lock_new, methods);

@@ -69,7 +69,7 @@ static PyMethodDef functions[] = {
 	{ "destroy", destroy, METH_O, NULL },
 	{ "forks", count_forks, METH_NOARGS, NULL },
 	{ "end_callbacks", callback_end_all, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 static int fill(PyObject *module)

@@ -103,7 +103,7 @@ static PyMethodDef methods[] = {
 	  "How many more seconds the caller will wait; 0 if it has given up or gone." },
 	{ "_respond", respond, METH_O, NULL },
 	{ "_fail", fail, METH_VARARGS, NULL },
-	{ 0 },
+	{},
 };
 
 static PyMemberDef members[] = {
@@ -112,7 +112,7 @@ static PyMemberDef members[] = {
 	{ "client", T_ULONGLONG, offsetof(struct request, client), READONLY, "Who called." },
 	{ "token", T_ULONGLONG, offsetof(struct request, token), READONLY, "Of this term." },
 	{ "attempt", T_UINT, offsetof(struct request, attempt), READONLY, "From 1." },
-	{ 0 },
+	{},
 };
 
 PyType_Spec request_spec = TYPE_SPEC("Request", struct request, { Py_tp_dealloc, dealloc },

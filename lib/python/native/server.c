@@ -166,7 +166,7 @@ static PyMethodDef methods[] = {
 	{ "resign", resign, METH_NOARGS, NULL },
 	{ "proceed", proceed, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec server_spec = HANDLE_SPEC("Server", struct server, new_server, methods);

@@ -92,7 +92,7 @@ static PyObject *look_up(struct store *store, const char *key)
 	int rc = shmbus_store_get(store->handle.opened, key, &item);
 
 	if (rc == -ENOENT)
-		item = (struct shmbus_item){ 0 };
+		item = (struct shmbus_item){};
 	else if (rc < 0)
 		return raise_error(rc);
 	return Py_BuildValue("NK", decode(item.data, item.size, store->is_text),
@@ -124,7 +124,7 @@ static PyObject *write_value(PyObject *self, PyObject *arguments)
 {
 	struct write write = { .condition.size = sizeof(write.condition) };
 	PyObject *key, *value, *version, *result = NULL;
-	struct payload payload = { 0 };
+	struct payload payload = {};
 	int64_t timeout;
 
 	if (!PyArg_ParseTuple(arguments, "OOOO&", &key, &value, &version, to_timeout, &timeout) ||
@@ -221,7 +221,7 @@ static PyObject *from_change(const struct shmbus_change *change, bool is_text)
 static PyObject *receive(PyObject *self, PyObject *seconds)
 {
 	struct store *store = (struct store *)self;
-	struct shmbus_change change = { 0 };
+	struct shmbus_change change = {};
 	int64_t timeout;
 	int rc;
 
@@ -252,7 +252,7 @@ static PyMethodDef methods[] = {
 	{ "receive", receive, METH_O, NULL },
 	{ "watch", watch, METH_O, NULL },
 	{ "close", handle_close, METH_NOARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec store_spec = HANDLE_SPEC("Store", struct store, new_store, methods);

@@ -98,7 +98,7 @@ static PyMethodDef methods[] = {
 	  "Raises Stolen if another client took the lock meanwhile." },
 	{ "__enter__", acquire, METH_VARARGS, NULL },
 	{ "__exit__", release, METH_VARARGS, NULL },
-	{ 0 },
+	{},
 };
 
 PyType_Spec thread_lock_spec = TYPE_SPEC(

@@ -10,9 +10,10 @@ extern PyTypeObject *bus_type, *load_type, *lock_handle_type, *request_type;
 
 #define TYPE_SPEC(type_name, structure, ...)                                                       \
 	{                                                                                          \
-		.name = "shmbus._native." type_name, .basicsize = sizeof(structure),               \
+		.name = "shmbus._native." type_name,                                               \
+		.basicsize = sizeof(structure),                                                    \
 		.flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_IMMUTABLETYPE,                            \
-		.slots = (PyType_Slot[]){ __VA_ARGS__, { 0 } },                                    \
+		.slots = (PyType_Slot[]){ __VA_ARGS__, {} },                                       \
 	}
 
 #define HANDLE_SPEC(type_name, structure, constructor, methods)                                    \

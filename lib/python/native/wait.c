@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 /* Only the main thread runs signal handlers, but after a fork that can be another. */
-static _Thread_local PyThreadState *main_thread;
-static _Thread_local unsigned main_depth;
+static thread_local PyThreadState *main_thread;
+static thread_local unsigned main_depth;
 
 static bool is_unfinished(int rc)
 {
@@ -64,8 +64,8 @@ static int run_signal_handlers(void)
 static bool is_main_thread(void)
 {
 	/* The answer changes only with a fork, and costs two system calls. */
-	static _Thread_local unsigned asked_after;
-	static _Thread_local bool is_main;
+	static thread_local unsigned asked_after;
+	static thread_local bool is_main;
 
 	if (asked_after != forks + 1) {
 		asked_after = forks + 1;

@@ -63,7 +63,7 @@ void check_calls(const struct round *round, struct totals *totals)
 {
 	g_autoptr(GHashTable) calls = g_hash_table_new_full(NULL, NULL, NULL, g_free);
 	g_autoptr(GArray) runs = g_array_new(false, false, sizeof(struct run));
-	uint64_t latest_beginning[ORDER_KEYS + 1] = { 0 };
+	uint64_t latest_beginning[ORDER_KEYS + 1] = {};
 
 	for (enum record_kind kind = CALLING; kind <= ANSWERED; kind++)
 		for (unsigned worker = 1; worker < round->count; worker++)

@@ -39,7 +39,7 @@ struct totals {
 };
 
 #define PROMISE(condition, ...) ((condition) ? (void)0 : broken(__VA_ARGS__))
-_Noreturn void broken(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] [[noreturn]] void broken(const char *format, ...);
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `record` */
 #define FOR_EACH_RECORD(record, history)                                                           \

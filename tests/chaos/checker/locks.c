@@ -25,7 +25,7 @@ struct hold {
 
 static void gather_holds(const struct history *history, unsigned lock, GArray *holds)
 {
-	struct hold asked = { 0 }, *held = NULL;
+	struct hold asked = {}, *held = NULL;
 
 	FOR_EACH_RECORD(record, history) {
 		if (record->object != lock)

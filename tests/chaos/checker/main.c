@@ -94,7 +94,7 @@ static void save(const struct totals *totals)
 int main(int argc, char **argv)
 {
 	static struct round round;
-	struct totals totals = { 0 };
+	struct totals totals = {};
 	g_autofree char *saved = NULL;
 
 	if (argc != 2)

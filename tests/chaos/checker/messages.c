@@ -212,21 +212,17 @@ static int by_sequence(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
-static void sort_by_start(void *object, void *posts, void *unused)
+static void sort_by_start(void *, void *posts, void *)
 {
-	(void)object;
-	(void)unused;
 	g_ptr_array_sort(posts, by_start);
 }
 
 /* No two share a place, and none comes after a post that began only when it had ended. */
-static void check_order(void *object, void *list, void *unused)
+static void check_order(void *, void *list, void *)
 {
 	uint64_t latest_start = 0, last_sequence = 0;
 	GPtrArray *posts = list;
 
-	(void)object;
-	(void)unused;
 	g_ptr_array_sort(posts, by_sequence);
 	for (guint i = 0; i < posts->len; i++) {
 		const struct post *post = posts->pdata[i];

@@ -18,7 +18,7 @@ static int by_time(const void *left, const void *right)
 void check_values(const struct round *round, struct totals *totals)
 {
 	g_autoptr(GArray) moments = g_array_new(false, false, sizeof(struct moment));
-	uint64_t newest[VALUES] = { 0 };
+	uint64_t newest[VALUES] = {};
 
 	for (unsigned worker = 1; worker < round->count; worker++) {
 		FOR_EACH_RECORD(record, &round->histories[worker]) {

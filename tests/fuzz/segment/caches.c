@@ -12,9 +12,8 @@ static void populate(struct shmbus *bus, enum role role)
 		shmbus_cache_begin(cache, SHMBUS_KEY, &"kot"[role], 1) == 0);
 }
 
-static void touch_cache(void *context, const struct shmbus_cache_info *info)
+static void touch_cache(void *, const struct shmbus_cache_info *info)
 {
-	(void)context;
 	touch_text(info->name);
 }
 
@@ -23,16 +22,15 @@ static void look(struct shmbus *bus)
 	succeeds(shmbus_cache_query(bus, touch_cache, NULL));
 }
 
-static int load_key(void *context, const void *key, size_t size, struct shmbus_load *load)
+static int load_key(void *, const void *key, size_t size, struct shmbus_load *load)
 {
-	(void)context;
 	shmbus_load_tag(load, "t", 1);
 	return shmbus_load_set(load, key, size);
 }
 
 static void use(struct shmbus *bus)
 {
-	struct shmbus_buffer value = { 0 };
+	struct shmbus_buffer value = {};
 	struct shmbus_cache *cache = NULL;
 	struct shmbus_load *load = NULL;
 
@@ -47,7 +45,7 @@ static void use(struct shmbus *bus)
 		succeeds(shmbus_cache_end(cache, SHMBUS_KEY, key, 1));
 	}
 	succeeds(shmbus_cache_invalidate(cache, SHMBUS_TAG, "t", 1));
-	succeeds(shmbus_cache_count(cache, &(struct shmbus_cache_counters){ 0 }));
+	succeeds(shmbus_cache_count(cache, &(struct shmbus_cache_counters){}));
 	shmbus_cache_close(cache);
 	free(value.data);
 }

@@ -28,7 +28,7 @@ static void post_each_kind(struct shmbus_channel *channel)
 	succeeds(shmbus_post_as(channel, SHMBUS_BINARY, NULL, 0, 0));
 	succeeds(shmbus_post_as(channel, SHMBUS_CLONE, filler, 5, 0));
 	succeeds(shmbus_post_gap(channel, 7, 0));
-	succeeds(shmbus_channel_position(channel, &(struct shmbus_position){ 0 }));
+	succeeds(shmbus_channel_position(channel, &(struct shmbus_position){}));
 	succeeds(shmbus_post_batch(channel, batch, G_N_ELEMENTS(batch), 0));
 	if (succeeds(shmbus_reserve(channel, 64, 0, &room))) {
 		memset(room, 'r', 64);
@@ -59,9 +59,8 @@ static void populate(struct shmbus *bus, enum role role)
 		require(shmbus_post(full, "x", 1, 0) == 0);
 }
 
-static void touch_channel(void *unused, const struct shmbus_channel_info *channel)
+static void touch_channel(void *, const struct shmbus_channel_info *channel)
 {
-	(void)unused;
 	touch_text(channel->name);
 	touch(channel->listeners, channel->listener_count * sizeof(*channel->listeners));
 }

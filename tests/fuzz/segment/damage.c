@@ -63,7 +63,7 @@ static uint64_t digest_of(const uint64_t *words)
 
 static void add_lines(void *lines, uint64_t offset, GBytes *bytes)
 {
-	const uint64_t(*data)[WORDS_PER_LINE] = g_bytes_get_data(bytes, NULL);
+	const uint64_t (*data)[WORDS_PER_LINE] = g_bytes_get_data(bytes, NULL);
 	size_t count = g_bytes_get_size(bytes) / LINE;
 
 	for (size_t first = 0, end = 0; first < count; first = ++end) {

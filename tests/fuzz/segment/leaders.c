@@ -18,7 +18,7 @@ static void populate(struct shmbus *bus, enum role role)
 static void look(struct shmbus *bus)
 {
 	for (enum role role = ROLE_DEAD; role <= ROLE_FIRST_LIVING; role++) {
-		struct shmbus_leader leader = { 0 };
+		struct shmbus_leader leader = {};
 
 		if (succeeds(shmbus_leader_get(bus, names[role], &leader)))
 			require(leader.size <= SHMBUS_VALUE_MAX && !leader.value[leader.size]);
@@ -27,9 +27,8 @@ static void look(struct shmbus *bus)
 }
 
 /* Ends the term as soon as it has been announced. */
-static int start(void *election, const struct shmbus_grant *grant)
+static int start(void *election, const struct shmbus_grant *)
 {
-	(void)grant;
 	shmbus_election_cancel(election);
 	return 0;
 }

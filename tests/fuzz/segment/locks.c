@@ -9,7 +9,7 @@ static const struct {
 	{ "shared", { SHMBUS_SHARED, SHMBUS_SHARED, SHMBUS_SHARED } },
 	{ "stolen", { SHMBUS_SHARED, SHMBUS_SHARED, SHMBUS_STEAL } },
 	{ "orphaned", { SHMBUS_EXCLUSIVE } },
-	{ "new", { 0 } },
+	{ "new", {} },
 };
 
 static void populate(struct shmbus *bus, enum role role)
@@ -34,9 +34,8 @@ static void look(struct shmbus *bus)
 	succeeds(shmbus_lock_query(bus, verify_request, bus));
 }
 
-static int touch_grant(void *unused, const struct shmbus_grant *grant)
+static int touch_grant(void *, const struct shmbus_grant *grant)
 {
-	(void)unused;
 	touch_text(shmbus_previous_name(grant->previous));
 	return 0;
 }

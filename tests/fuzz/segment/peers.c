@@ -10,9 +10,8 @@ static void populate(struct shmbus *bus, enum role role)
 		require(shmbus_send(bus, seed_client(ROLE_FIRST_LIVING), "hi", 2, 0) == 0);
 }
 
-static void touch_peer(void *unused, const struct shmbus_peer *peer)
+static void touch_peer(void *, const struct shmbus_peer *peer)
 {
-	(void)unused;
 	require(strlen(peer->label) <= SHMBUS_LABEL_MAX);
 }
 

@@ -29,7 +29,7 @@ uint64_t seed_client(enum role role)
 	return clients[role];
 }
 
-static _Noreturn void play(enum role role, int to_parent)
+[[noreturn]] static void play(enum role role, int to_parent)
 {
 	static const struct feature *const features[] = { FEATURES };
 	struct shmbus *bus;
@@ -67,11 +67,10 @@ static void dismiss(pid_t pid)
 	require(kill(pid, SIGKILL) == 0 && waitpid(pid, NULL, 0) == pid);
 }
 
-static void keep_extent(void *unused, uint64_t offset, GBytes *bytes)
+static void keep_extent(void *, uint64_t offset, GBytes *bytes)
 {
 	struct extent extent = { offset, g_bytes_ref(bytes) };
 
-	(void)unused;
 	g_array_append_val(extents, extent);
 }
 

@@ -2,8 +2,6 @@
 #ifndef FUZZ_SEED_H
 #define FUZZ_SEED_H
 
-#include <stdbool.h>
-
 /* Once, before there are threads. Real processes populate the default bus with every feature. */
 void seed_make(void);
 

@@ -74,15 +74,13 @@ bool succeeds(int rc)
 	return rc >= 0;
 }
 
-static void touch_problem(void *unused, const char *problem)
+static void touch_problem(void *, const char *problem)
 {
-	(void)unused;
 	touch_text(problem);
 }
 
-static void touch_bus(void *unused, const struct shmbus_bus_info *bus)
+static void touch_bus(void *, const struct shmbus_bus_info *bus)
 {
-	(void)unused;
 	touch_text(bus->problem ? bus->problem : bus->name);
 }
 
@@ -138,10 +136,8 @@ static void run_plan(void)
 	seed_uproot(file);
 }
 
-int LLVMFuzzerInitialize(int *argc, char ***argv)
+int LLVMFuzzerInitialize(int *, char ***)
 {
-	(void)argc;
-	(void)argv;
 	seed_make();
 	run_plan();
 	calls_when_sound = calls;
@@ -151,7 +147,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	size = MIN(size, sizeof(plan));
-	plan = (struct plan){ 0 };
+	plan = (struct plan){};
 	memcpy(&plan, data, size);
 	edit_count = (MAX(size, offsetof(struct plan, edits)) - offsetof(struct plan, edits)) /
 		     sizeof(struct edit);

@@ -1,8 +1,7 @@
 #include "feature.h"
 
-static void echo(void *context, struct shmbus_request *request)
+static void echo(void *, struct shmbus_request *request)
 {
-	(void)context;
 	touch(request->data, request->size);
 	shmbus_respond(request, request->data, request->size);
 }
@@ -27,9 +26,8 @@ static void populate(struct shmbus *bus, enum role role)
 			shmbus_call(caller, "answered", 8, NULL, NULL) == 0);
 }
 
-static void touch_service(void *context, const struct shmbus_service_info *info)
+static void touch_service(void *, const struct shmbus_service_info *info)
 {
-	(void)context;
 	touch_text(info->name);
 }
 

@@ -17,9 +17,8 @@ static void populate(struct shmbus *bus, enum role role)
 	require(shmbus_store_set(store, "b", &role, sizeof(role), NULL, 0, NULL) == 0);
 }
 
-static void touch_store(void *context, const struct shmbus_store_info *info)
+static void touch_store(void *, const struct shmbus_store_info *info)
 {
-	(void)context;
 	touch(info, sizeof(*info));
 }
 
@@ -28,16 +27,14 @@ static void look(struct shmbus *bus)
 	succeeds(shmbus_store_query(bus, touch_store, NULL));
 }
 
-static void touch_item(void *context, const struct shmbus_item *item)
+static void touch_item(void *, const struct shmbus_item *item)
 {
-	(void)context;
 	touch_text(item->key);
 	touch(item->data, item->size + 1);
 }
 
-static int do_nothing(void *context)
+static int do_nothing(void *)
 {
-	(void)context;
 	return 0;
 }
 
@@ -52,7 +49,7 @@ static void use(struct shmbus *bus)
 	succeeds(shmbus_store_open(bus, &watching, &watcher));
 	succeeds(shmbus_store_snapshot(watcher, touch_item, NULL));
 	succeeds(shmbus_epoch_begin(store, "e", BRIEFLY, &condition.intention));
-	succeeds(shmbus_epoch_get(store, "e", &(uint64_t){ 0 }));
+	succeeds(shmbus_epoch_get(store, "e", &(uint64_t){}));
 	succeeds(shmbus_epoch_apply(store, "e", condition.intention, 0, do_nothing, NULL));
 	for (size_t i = 0; i < sizeof(keys) / sizeof(*keys); i++) {
 		if (succeeds(shmbus_store_get(store, keys[i], &item)))

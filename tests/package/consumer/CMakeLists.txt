@@ -1,5 +1,5 @@
 # Somebody else's project. With -DREPOSITORY=URL it fetches shmbus, and otherwise finds it installed.
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES C)
 
 if(REPOSITORY)
