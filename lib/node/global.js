@@ -1,4 +1,4 @@
-// Installs the browser's names as globals, over any that Node has.
+// Installs the browser's names as globals, over those of Node's that stop at the process.
 'use strict';
 
 const {
@@ -43,12 +43,11 @@ install(globalThis, {
   Storage,
   StorageEvent,
   localStorage,
-  navigator: Reflect.get(globalThis, 'navigator') ?? {},
   addEventListener: shareMethod('addEventListener'),
   removeEventListener: shareMethod('removeEventListener'),
   dispatchEvent: shareMethod('dispatchEvent'),
 });
-install(Reflect.get(globalThis, 'navigator'), { locks });
+install(navigator, { locks });
 
 const onstorage = new EventHandler(windowEvents, 'storage');
 Object.defineProperty(globalThis, 'onstorage', {

@@ -49,6 +49,7 @@ export class BroadcastChannel<T = any> extends EventTarget {
    */
   postMessage(message: T): void;
   close(): void;
+  [Symbol.dispose](): void;
   /** Resolves when no post of this name is queued in this context. */
   flushed(): Promise<void>;
   ref(): this;
@@ -128,7 +129,7 @@ export class Storage {
   readonly length: number;
   key(index: number): string | null;
   getItem(key: string): string | null;
-  /** @throws {DOMException} `QuotaExceededError` if it does not fit. */
+  /** @throws {QuotaExceededError} If it does not fit. */
   setItem(key: string, value: string): void;
   removeItem(key: string): void;
   clear(): void;
@@ -219,7 +220,7 @@ export function getLeader(name: string): Leader | null;
 export function watchLeader(
   name: string,
   listener: (leader: Leader | null) => unknown,
-): { close(): void };
+): Disposable & { close(): void };
 
 export interface CallOptions {
   /** Milliseconds for the whole call, with its retries and handovers. Default 5,000. */
@@ -268,7 +269,7 @@ export interface Service {
   close?(): unknown;
 }
 
-export interface Server {
+export interface Server extends AsyncDisposable {
   /** End the term, and queue for another. */
   resign(): void;
   /** Withdraw the offer. It resolves when the term has ended, so a handler must not await it. */

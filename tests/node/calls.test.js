@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { readFile } = require('node:fs/promises');
 const { setImmediate: nextTask } = require('node:timers/promises');
 const { TryAgain, call, serve } = require('shmbus');
-const { deferred, peer, scenario, startBusctl } = require('./support');
+const { peer, scenario, startBusctl } = require('./support');
 
 scenario('values go to a server and back, many at once', async () => {
   peer(({ serve }) => serve('echo', async (body) => body));
@@ -15,7 +15,7 @@ scenario('values go to a server and back, many at once', async () => {
 });
 
 scenario('busctl and Node call each other', async () => {
-  const gone = deferred();
+  const gone = Promise.withResolvers();
   let caller;
   const server = serve('upper', {
     handle: (text, { key, clientId }) => ((caller = clientId), `${text.toUpperCase()} ${key}\n`),
@@ -108,7 +108,7 @@ scenario('a term waits for its open, its handlers and its close', async () => {
 });
 
 scenario('a candidate that cannot open makes way', async () => {
-  const failed = deferred();
+  const failed = Promise.withResolvers();
   const broken = serve('shop', {
     open: () => (failed.resolve(), assert.fail()),
     handle: () => 'broken',

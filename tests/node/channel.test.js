@@ -4,7 +4,7 @@ const assert = require('node:assert/strict');
 const { once } = require('node:events');
 const { setImmediate: nextTask } = require('node:timers/promises');
 const { BroadcastChannel } = require('shmbus');
-const { busctl, deferred, inbox, peer, scenario, startBusctl } = require('./support');
+const { busctl, inbox, peer, scenario, startBusctl } = require('./support');
 
 const open = (count, name = 'news') =>
   Array.from({ length: count }, () => new BroadcastChannel(name));
@@ -48,7 +48,7 @@ scenario('the event is a MessageEvent from nobody', async () => {
 
 scenario('siblings hear by message, then by age, and a handler posts last', async () => {
   const channels = open(3);
-  const [log, done] = [[], deferred()];
+  const [log, done] = [[], Promise.withResolvers()];
   channels.forEach((channel, i) => {
     channel.onmessage = ({ data }) => {
       if (log.push(`${i}:${data}`) === 1) channel.postMessage('D');

@@ -97,6 +97,7 @@ scenario('waits leave the thread pool free', async () => {
 });
 
 scenario('an open channel keeps its process alive, until unref()', async () => {
+  using channel = new BroadcastChannel('news');
   const listener = peer(({ BroadcastChannel }, link) => {
     const channel = new BroadcastChannel('news').unref().ref();
     process.exitCode = 1;
@@ -104,7 +105,7 @@ scenario('an open channel keeps its process alive, until unref()', async () => {
     link.tell('ready');
   });
   await listener.hear();
-  busctl(['post', 'news', 'bye']);
+  channel.postMessage('bye');
   assert.equal(await listener.ended, 0);
 });
 

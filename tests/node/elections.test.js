@@ -23,7 +23,7 @@ scenario('a leader is seen from its announcement to its end', async () => {
 
 scenario('a watcher follows a leader, its death and its heir', async () => {
   const changes = new EventEmitter();
-  const watch = watchLeader('jobs', (leader) => changes.emit(`${leader?.value}`, leader));
+  using watch = watchLeader('jobs', (leader) => changes.emit(`${leader?.value}`, leader));
   const first = startBusctl('elect', '--value', 'first', 'jobs');
   assert.equal((await once(changes, 'first'))[0].pid, first.pid);
   const impatient = elect('jobs', { signal: AbortSignal.timeout(1) }, assert.fail);
@@ -34,7 +34,6 @@ scenario('a watcher follows a leader, its death and its heir', async () => {
   first.kill('SIGKILL');
   assert.equal(await term, 'died');
   assert.deepEqual(await once(changes, 'undefined'), [null]);
-  watch.close();
   watch.close();
 });
 

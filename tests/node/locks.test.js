@@ -130,6 +130,7 @@ scenario('a victim that never ends does not keep the process alive', async () =>
 
 scenario('aborting a waiter lets in the readers behind it', async () => {
   const controller = new AbortController();
+  controller.signal.addEventListener('abort', (event) => event.stopImmediatePropagation());
   const first = take('a', { mode: 'shared' });
   const writer = locks.request('a', { signal: controller.signal }, never);
   const second = take('a', { mode: 'shared' });

@@ -32,9 +32,9 @@ scenario('the declarations name exactly what is exported', () => {
 scenario('a TypeScript program compiles, with the DOM library and without', () => {
   const program = join(INSTALL_FOLDER, 'consumer.mts');
   const tools = join(__dirname, 'node_modules');
-  const options = ['--noEmit', '--strict', '--module', 'node16', '--target', 'es2022'];
+  const options = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'esnext'];
   options.push('--typeRoots', join(tools, '@types'), '--types', 'node');
   copyFileSync(join(__dirname, 'consumer.mts'), program);
-  for (const libraries of ['es2022', 'es2022,dom'])
+  for (const libraries of ['esnext', 'esnext,dom'])
     assert.equal(run(join(tools, '.bin/tsc'), ...options, '--lib', libraries, program), '');
 });

@@ -2,9 +2,8 @@
 # Sourced from the project's root, after tools/setup.sh.
 
 need_node() {
-	command -v npm >/dev/null || install_packages nodejs npm libnode-dev
-	if (($(node -p 'parseInt(process.versions.node)') < 20)); then
-		echo "The package needs Node.js 20 or later, and this is $(node --version)" >&2
+	if (($(node -p 'parseInt(process.versions.node)') < 26)); then
+		echo "The package needs Node.js 26 or later, and this is $(node --version)" >&2
 		return 1
 	fi
 }

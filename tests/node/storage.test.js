@@ -2,15 +2,15 @@
 
 const assert = require('node:assert/strict');
 const shmbus = require('shmbus');
-const { busctl, deferred, peer, scenario, startBusctl } = require('./support');
+const { busctl, peer, scenario, startBusctl } = require('./support');
 
 const { Storage, StorageEvent, localStorage } = shmbus;
 const listKeys = () => Array.from({ length: localStorage.length }, (_, i) => localStorage.key(i));
-const QUOTA = { name: 'QuotaExceededError', code: 22, constructor: DOMException };
+const QUOTA = { name: 'QuotaExceededError', code: 22, constructor: QuotaExceededError };
 
 /** The events up to the one for the key `end`. */
 function eventsUntilEnd() {
-  const [events, done, controller] = [[], deferred(), new AbortController()];
+  const [events, done, controller] = [[], Promise.withResolvers(), new AbortController()];
   const listener = (event) => {
     if (event.key !== 'end') return events.push(event);
     controller.abort();

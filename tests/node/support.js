@@ -81,15 +81,9 @@ const busctl = (parameters, input) =>
 /** A function that gives the next event's `data`. */
 const inbox = (target, type = 'message') => puller(on(target, type), ([event]) => event.data);
 
-function deferred() {
-  const result = {};
-  result.promise = new Promise((resolve) => (result.resolve = resolve));
-  return result;
-}
-
 /** Ask for a lock, and keep it until `release()`. */
 function take(name, options = {}) {
-  const [granted, released] = [deferred(), deferred()];
+  const [granted, released] = [Promise.withResolvers(), Promise.withResolvers()];
   const done = require('shmbus').locks.request(name, options, (lock) => {
     granted.resolve(lock);
     return released.promise;
@@ -97,4 +91,4 @@ function take(name, options = {}) {
   return { granted: granted.promise, done, release: () => (released.resolve(), done) };
 }
 
-module.exports = { scenario, peer, startWithLines, startBusctl, busctl, inbox, deferred, take };
+module.exports = { scenario, peer, startWithLines, startBusctl, busctl, inbox, take };

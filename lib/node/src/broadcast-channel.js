@@ -89,6 +89,10 @@ class BroadcastChannel extends EventTarget {
     client.keepAlive(this, false);
   }
 
+  [Symbol.dispose]() {
+    this.close();
+  }
+
   flushed() {
     return this.#hub.flushed();
   }

@@ -83,15 +83,14 @@ function watchLeader(name, listener) {
     (id) => native.openElection(encodeName(name), id, false),
   );
   client.keepAlive(context, true);
-  return {
-    close() {
-      if (!isOpen) return;
-      isOpen = false;
-      native.close(handle);
-      client.unsubscribe(context);
-      client.keepAlive(context, false);
-    },
-  };
+  function close() {
+    if (!isOpen) return;
+    isOpen = false;
+    native.close(handle);
+    client.unsubscribe(context);
+    client.keepAlive(context, false);
+  }
+  return { close, [Symbol.dispose]: close };
 }
 
 module.exports = { elect, getLeader, watchLeader };

@@ -2,6 +2,7 @@
 'use strict';
 
 const { AsyncResource } = require('node:async_hooks');
+const { addAbortListener } = require('node:events');
 const client = require('./client');
 const { EventType, PREVIOUS_NAMES } = require('./constants');
 const native = require('./native');
@@ -38,6 +39,8 @@ class Hold extends AsyncResource {
   #context;
   /** 0 when it has neither a place in the queue nor the lock. */
   #handle;
+  /** No other listener of the signal can stop this one. @type {Disposable | undefined} */
+  #abortListener;
   #isAborted = false;
 
   /**
@@ -60,7 +63,7 @@ class Hold extends AsyncResource {
     if (handle) {
       waiting.add(this);
       client.keepAlive(this, true);
-      steps.signal?.addEventListener('abort', this);
+      this.#abortListener = steps.signal && addAbortListener(steps.signal, () => this.#abort());
     } else {
       client.unsubscribe(context);
       // The callbacks of earlier grants come first.
@@ -69,8 +72,7 @@ class Hold extends AsyncResource {
     }
   }
 
-  /** The signal has aborted. */
-  handleEvent() {
+  #abort() {
     this.#isAborted = true;
     this.#fail(this.#steps.signal?.reason);
   }
@@ -86,7 +88,7 @@ class Hold extends AsyncResource {
 
   /** @param {import('../index').Grant | null} grant */
   async #start(grant) {
-    this.#steps.signal?.removeEventListener('abort', this);
+    this.#abortListener?.[Symbol.dispose]();
     if (this.#isAborted) return;
     try {
       const value = await this.runInAsyncScope(this.#steps.run, undefined, grant, this.#handle);
@@ -100,7 +102,7 @@ class Hold extends AsyncResource {
 
   /** @param {unknown} reason */
   #fail(reason) {
-    this.#steps.signal?.removeEventListener('abort', this);
+    this.#abortListener?.[Symbol.dispose]();
     this.#reject(reason);
     this.#release(reason);
   }

@@ -18,7 +18,7 @@ class TryAgain extends Error {
 
 /** @param {unknown} error */
 function describe(error) {
-  return error instanceof Error ? error.message : inspect(error);
+  return Error.isError(error) ? error.message : inspect(error);
 }
 
 /** @param {any} error */
@@ -66,6 +66,10 @@ class Server {
       this.#onDone = resolve;
       native.withdraw(this.#handle);
     }));
+  }
+
+  [Symbol.asyncDispose]() {
+    return this.close();
   }
 
   /**

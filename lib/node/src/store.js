@@ -51,7 +51,7 @@ function write(key, value) {
   } catch (error) {
     const { code, message } = /** @type {import('../index').BusError} */ (error);
     if (code === 'ETIMEDOUT') patience = 0;
-    throw QUOTA_CODES.includes(code) ? new DOMException(message, 'QuotaExceededError') : error;
+    throw QUOTA_CODES.includes(code) ? new QuotaExceededError(message) : error;
   }
 }
 
