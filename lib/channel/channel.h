@@ -6,6 +6,8 @@
 #include "channel/echo.h"
 #include "client/handle.h"
 #include "loop/source.h"
+#include "os/thread.h"
+#include "os/yield.h"
 
 #include <shmbus/channel.h>
 
@@ -64,6 +66,7 @@ struct receiver {
 	/* Posts taken since the last wait, and how long that one left the ring alone. */
 	uint64_t streak;
 	int64_t stood_back;
+	unsigned yields_left;
 	struct echoes echoes;
 	/* The last tag's sender, and its whole id. */
 	uint32_t short_sender;
@@ -89,6 +92,9 @@ struct shmbus_channel {
 	/* How long the next wait spins, and whether that follows how earlier ones went. */
 	int64_t spin_span;
 	bool spin_adapts;
+	/* Its last sleep was ended by a sender on the same core. */
+	bool shares_core;
+	struct yielder yielder;
 	uint8_t long_sleeps;
 	bool used_large_blocks;
 	bool seat_stays;
@@ -168,12 +174,19 @@ static inline void channel_adapt_spin(struct shmbus_channel *channel, bool wait_
 {
 	if (!channel->spin_adapts)
 		return;
+	channel->shares_core = load32(&channel->ring.shared->waker_core) == thread_core();
 	if (wait_was_short)
 		channel->spin_span = MIN(channel->spin_span * 2, SPIN_SPAN_MAX);
 	else if (channel->spin_span > SPIN_SPAN_MIN)
 		channel->spin_span = MAX(channel->spin_span / 2, SPIN_SPAN_MIN);
 	else if (++channel->long_sleeps % SLEEPS_BETWEEN_PROBES == 0)
 		channel->spin_span = SPIN_SPAN_MAX;
+}
+
+/* How long to spin for a post. To spin on the sender's core would only keep it from posting. */
+static inline int64_t channel_spin_span(const struct shmbus_channel *channel)
+{
+	return channel->shares_core ? 0 : channel->spin_span;
 }
 
 #endif

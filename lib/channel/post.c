@@ -41,6 +41,12 @@ static OUT_OF_LINE int check_conditions(const struct shmbus_channel *channel, ui
 		       : client_missing(channel->ring.self, channel->recipient);
 }
 
+static OUT_OF_LINE void wake_sleepers(struct channel_entry *shared)
+{
+	store32(&shared->waker_core, thread_core());
+	bell_wake(&shared->posted);
+}
+
 static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, uint64_t value,
 				 struct patience *patience)
 {
@@ -78,7 +84,8 @@ static ALWAYS_INLINE int publish(struct shmbus_channel *channel, unsigned kind, 
 		if (rc < 0)
 			return rc;
 	}
-	bell_ring(&shared->posted);
+	if (bell_is_armed(&shared->posted))
+		wake_sleepers(shared);
 	if (bell_is_armed(&shared->polled))
 		summon_all(channel->ring.self, &shared->polled, &shared->name.seats);
 	prefetch_for_write(ring_entry(&channel->ring, position + ENTRY_PREFETCH));

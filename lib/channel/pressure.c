@@ -6,6 +6,7 @@
 
 /* Each look at a cursor takes its cache line from the listener, so looks are this far apart. */
 #define LOOK_INTERVAL MICROSECOND
+#define YIELDS_MAX 8
 
 /*
  * The first sleep is for a comfortable amount of room, later ones for any. They start short and
@@ -33,6 +34,16 @@ static int refusal(struct shmbus_channel *channel, const struct survey *survey, 
 	name_read(self, &channel->ring.shared->name, name);
 	return fail(code, "channel \"%s\" is full: %s has not read its last %llu posts", name, who,
 		    (unsigned long long)(survey->tail - survey->slowest));
+}
+
+static void yield_to_listener(struct shmbus_channel *channel, const struct survey *survey,
+			      uint64_t position, const struct deadline *deadline)
+{
+	if (!channel->spin_adapts || deadline->timeout <= YIELD_SLOW)
+		return;
+	for (int i = 0; i < YIELDS_MAX && !has_reached(survey, position); i++)
+		if (!yield_core(&channel->yielder))
+			return;
 }
 
 static void spin_for_listener(struct shmbus_channel *channel, const struct survey *survey,
@@ -73,6 +84,7 @@ int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, u
 		return is_timeout(rc) ? refusal(channel, survey, rc) : rc;
 	if (!patience->sleep_span) {
 		goal = comfort;
+		yield_to_listener(channel, survey, goal, &patience->deadline);
 		spin_for_listener(channel, survey, goal,
 				  deadline_step(&patience->deadline, channel->spin_span));
 	}

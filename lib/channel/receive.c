@@ -16,6 +16,10 @@
 #define STAND_BACK_FIRST 250
 #define STAND_BACK_MAX (16 * MICROSECOND)
 
+/* A listener that has taken this many posts without a wait may then yield this often. */
+#define STREAM_STREAK 256
+#define STREAM_YIELDS 32
+
 static ALWAYS_INLINE void describe(struct shmbus_message *message, const struct post *post)
 {
 	*message = (struct shmbus_message){ .data = post->data,
@@ -136,10 +140,25 @@ static void stand_back(struct receiver *receiver, int64_t limit)
 		spin_for(receiver->stood_back);
 }
 
+static void yield_to_stream(struct shmbus_channel *channel, int64_t timeout)
+{
+	struct receiver *receiver = &channel->receiver;
+
+	if (receiver->streak >= STREAM_STREAK && channel->spin_adapts)
+		receiver->yields_left = STREAM_YIELDS;
+	while (receiver->yields_left && timeout > YIELD_SLOW) {
+		receiver->yields_left =
+			yield_core(&channel->yielder) ? receiver->yields_left - 1 : 0;
+		if (channel_has_arrived(channel))
+			return;
+	}
+}
+
 static bool spin_for_post(struct shmbus_channel *channel, int64_t timeout)
 {
-	struct spin spin = { .span = MIN(channel->spin_span, timeout) };
+	struct spin spin = { .span = MIN(channel_spin_span(channel), timeout) };
 
+	yield_to_stream(channel, timeout);
 	stand_back(&channel->receiver, spin.span);
 	if (channel_has_arrived(channel))
 		return true;

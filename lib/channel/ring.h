@@ -87,6 +87,8 @@ struct channel_entry {
 	word ring;
 	/* Anyone raises the rest. How many of the ring's entries have memory behind them. */
 	word backed;
+	/* A hint, by whoever last woke a sleeper here: its thread_core(). */
+	word32 waker_core;
 	/* The payloads of earlier positions may be reused. */
 	alignas(CACHE_LINE) word released;
 	alignas(CACHE_LINE) word head;

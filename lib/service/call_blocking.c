@@ -6,7 +6,7 @@
 
 static bool spin_for_reply(struct shmbus_caller *caller)
 {
-	struct spin spin = { .span = caller->requests ? caller->replies->spin_span : 0 };
+	struct spin spin = { .span = caller->requests ? channel_spin_span(caller->replies) : 0 };
 
 	while (!channel_has_arrived(caller->replies))
 		if (!spin_turn(&spin))
