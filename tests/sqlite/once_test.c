@@ -248,10 +248,12 @@ TEST(once, eight_counters_reach_exactly_8000_while_leaders_are_killed)
 		counters[i] = spawn(count_up, NULL);
 	/* The counters are paced, so that every kill falls among their writes. */
 	for (unsigned kills = 0; kills < KILLS; kills++, leader = next) {
-		unsigned from = tally->increments;
+		unsigned from;
 
 		next = spawn_candidate(die_between_commit_and_reply);
 		tally->dies_after_commit = kills % 2;
+		/* Only now, or the counters might have used up the new allowance already. */
+		from = tally->increments;
 		tally->allowed = from + COUNTERS * INCREMENTS / KILLS - 2 * COUNTERS;
 		if (kills % 2) {
 			must(await_exit(leader) == 128 + SIGKILL);
