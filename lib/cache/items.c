@@ -50,6 +50,7 @@ int item_matches(struct cds_lfht_node *node, const void *wanted)
 	const struct item *item = item_of(node);
 
 	/* A value that is not in a CPU cache is then fetched along with its key, not after it. */
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullPointerArithm): the table passes no NULL node. */
 	prefetch_for_read(item->bytes + key->size);
 	prefetch_for_read(item->bytes + item->key_size + item->size);
 	return item->key_size == key->size &&

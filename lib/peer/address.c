@@ -98,11 +98,11 @@ int address_join(struct client *self, uint64_t client, struct name_place *place)
 
 uint64_t address_unread(struct client *self, uint64_t client)
 {
-	struct name_place inbox;
+	struct name_place inbox = {};
 	uint64_t cursor, tail;
 	struct ring ring;
 
-	if (address_find(self, client, &inbox) < 0 || ring_find(self, inbox.number, &ring) < 0)
+	if (address_find(self, client, &inbox) != 0 || ring_find(self, inbox.number, &ring) < 0)
 		return 0;
 	cursor = load(&((struct channel_seat *)inbox.seat)->cursor);
 	return ring_tail(&ring, 0, &tail) < 0 ? 0 : tail - MIN(cursor, tail);

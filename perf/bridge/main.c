@@ -203,6 +203,7 @@ static char *start_daemon(struct daemon *daemon, const char *const *arguments, c
 	daemon->pid = spawn(0, execute, daemon);
 	close(daemon->errors[1]);
 	daemon->log = fdopen(daemon->errors[0], "r");
+	require(daemon->log, "cannot read a pipe");
 	while (!found && fgets(line, sizeof(line), daemon->log))
 		found = strstr(line, words);
 	require(found, "the broker or a bridge did not start");

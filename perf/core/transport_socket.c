@@ -36,7 +36,7 @@ static struct end *new_end(void)
 
 static void attach(struct end *end, int fd, const char *mode)
 {
-	end->stream = fdopen(fd, mode);
+	end->stream = fd < 0 ? NULL : fdopen(fd, mode);
 	require(end->stream && setvbuf(end->stream, end->buffer, _IOFBF, BUFFER_SIZE) == 0,
 		"cannot use a socket");
 }
@@ -48,7 +48,8 @@ static void *open_sender(const char *topic, unsigned)
 
 	unlink(address.sun_path);
 	end->listener = socket(AF_UNIX, SOCK_STREAM, 0);
-	require(bind(end->listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
+	require(end->listener >= 0 &&
+			bind(end->listener, (struct sockaddr *)&address, sizeof(address)) == 0 &&
 			listen(end->listener, 1) == 0,
 		"cannot listen on a socket");
 	return end;

@@ -10,6 +10,7 @@ static jmp_buf refusal;
 
 /* The linker puts leave_parser() in the place of exit(). */
 [[noreturn]] void real_exit(int status) __asm__("__real_exit");
+/* NOLINTNEXTLINE(misc-use-internal-linkage): the linker must see it. */
 [[noreturn]] void leave_parser(int status) __asm__("__wrap_exit");
 
 void leave_parser(int status)

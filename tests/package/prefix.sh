@@ -25,3 +25,6 @@ for header in "$prefix"/include/shmbus.h "$prefix"/include/shmbus/*.h; do
 	cc -std=c11 -pedantic -Wall -Wextra -Werror -fsyntax-only -I"$prefix/include" -x c "$header"
 	c++ -std=c++11 -pedantic -Wall -Wextra -Werror -fsyntax-only -I"$prefix/include" -x c++ "$header"
 done
+
+! readelf -d "$project"/build-package/{busctl,shmbus-bridge,*.so} | grep -E 'PATH.*(\[:|::|:\])' ||
+	fail "a file of the build looks for libraries in the working folder"

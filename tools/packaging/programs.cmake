@@ -7,7 +7,11 @@ if(TARGET shmbus-bridge)
   list(APPEND programs shmbus-bridge)
 endif()
 file(RELATIVE_PATH programs_to_libraries ${full_program_folder} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_property(TARGET ${programs} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${programs_to_libraries})
+# One path for both places. To make room for another, CMake would pad the build's with empty
+# entries, which mean the working folder.
+set_property(TARGET ${programs} APPEND PROPERTY
+  INSTALL_RPATH $ORIGIN $ORIGIN/${programs_to_libraries})
+set_property(TARGET ${programs} PROPERTY BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS ${programs} DESTINATION ${program_folder})
 
 file(RELATIVE_PATH link_to_busctl ${CMAKE_INSTALL_FULL_BINDIR} ${full_program_folder}/busctl)
