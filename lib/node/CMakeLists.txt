@@ -22,4 +22,5 @@ target_link_libraries(addon PRIVATE shmbus_static)
 # nodelete: Node unloads an addon when a worker ends, and the fork handlers must outlast that.
 target_link_options(addon PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL)
 set_target_properties(addon PROPERTIES
-  C_STANDARD 23 C_VISIBILITY_PRESET hidden OUTPUT_NAME shmbus PREFIX "" SUFFIX .node)
+  C_STANDARD 23 C_STANDARD_REQUIRED ON
+  C_VISIBILITY_PRESET hidden OUTPUT_NAME shmbus PREFIX "" SUFFIX .node)

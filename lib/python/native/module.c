@@ -88,6 +88,7 @@ static int fill(PyObject *module)
 	return PyModule_AddStringConstant(module, "VERSION", SHMBUS_VERSION);
 }
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): Python looks it up by name. */
 PyMODINIT_FUNC PyInit__native(void)
 {
 	static PyModuleDef definition = { PyModuleDef_HEAD_INIT, .m_name = "shmbus._native",
