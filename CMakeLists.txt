@@ -49,6 +49,8 @@ set(CMAKE_C_VISIBILITY_PRESET default)
 
 add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${SHMBUS_WERROR}>:-Werror>)
+# Not every linker's default. Without it, LD_LIBRARY_PATH could not replace a library of the build.
+add_link_options(LINKER:--enable-new-dtags)
 if(SHMBUS_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)
   add_link_options(-fsanitize=address,undefined)
