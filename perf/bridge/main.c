@@ -270,6 +270,7 @@ static const struct benchmark rates[] = {
 	{ "8 B", compare, .faster = 0.8, .size = 8 },
 	{ "64 B", compare, .faster = 0.8, .size = 64 },
 	{ "1 KiB", compare, .faster = 0.8, .size = KIB },
+	{ "5 kB", compare, .faster = 0.8, .size = 5000 },
 	{ "16 KiB", compare, .faster = 0.8, .size = 16 * KIB },
 	{ "64 KiB", compare, .faster = 0.8, .size = 64 * KIB },
 	{ "300 kB", compare, .faster = 0.8, .size = 300000 },

@@ -201,8 +201,8 @@ TEST(access, busctl_needs_neither_the_client_nor_the_bridge)
 		   "0\n", "");
 	/* Not in the sandbox, where programs may be forbidden. */
 	expect_run("alone=$(mktemp -d " BUILD_DIR "/alone.XXXXXX) && trap 'rm -r $alone' EXIT && "
-		   "cp " BUILD_DIR
-		   "/busctl $alone && $alone/busctl bridge --help | grep -c etcd && "
+		   "cp -P " BUILD_DIR "/{busctl,libshmbus*.so*} $alone && "
+		   "$alone/busctl bridge --help | grep -c etcd && "
 		   "$alone/busctl bridge --nats $URL news",
 		   69, "1\n", "libnats-dev");
 }

@@ -10,10 +10,10 @@
 
 #define FRAME_HEADER_SIZE 48
 /*
- * A parcel is larger than this only for the sake of its last message or batch. It just fits one
- * frame under a broker's default limit, since a broker spends less on few large frames.
+ * A parcel is larger than this only for the sake of its last message or batch. Larger frames
+ * cost a broker more for each byte, and packing them would copy large messages for nothing.
  */
-#define PARCEL_TARGET ((size_t)1000 * 1024)
+#define PARCEL_TARGET ((size_t)16 * 1024)
 #define PARCEL_MAX (SHMBUS_MESSAGE_MAX + PARCEL_TARGET)
 /* A bridge sends a frame on each of its subjects at least this often. In microseconds. */
 #define HEARTBEAT_INTERVAL G_TIME_SPAN_SECOND

@@ -99,11 +99,7 @@ static napi_value take_events(struct invocation *call)
 
 		if (!result)
 			return unless_failed(call, rc == -EAGAIN ? 0 : rc, NULL);
-		/*
-		 * The descriptor then stays readable until the next turn, which spares a loop of
-		 * lock requests the two system calls that quieten it and ring it again.
-		 */
-		if (taken == 0 && !napi_get_value_bool(call->env, result, &is_enough) && is_enough)
+		if (!napi_get_value_bool(call->env, result, &is_enough) && is_enough)
 			break;
 	}
 	return NULL;

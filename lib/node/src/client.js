@@ -11,6 +11,9 @@ let isOpen = false;
 /** @type {Map<number, native.Receiver>} */
 const receivers = new Map();
 let lastContext = 0;
+let isFirstOfTurn = false;
+/** @type {(() => void) | undefined} */
+let soleTask;
 
 /** What keeps the event loop running. @type {Set<unknown>} */
 const keepers = new Set();
@@ -33,17 +36,42 @@ function open() {
   const { mode, group, maxSize, label } = options;
   // The library would read the process's environment, and a worker has one of its own.
   const bus = options.bus ?? (process.env.SHMBUS || 'default');
-  native.open(bus, mode, group, maxSize, label, takeEvents);
+  native.open(bus, mode, group, maxSize, label, onReadable);
   isOpen = true;
 }
 
 /** @type {Parameters<typeof native.takeEvents>[0]} */
 function route(context, type, a, b, c, d, e, f) {
-  return receivers.get(context)?.(type, a, b, c, d, e, f);
+  receivers.get(context)?.(type, a, b, c, d, e, f);
+  isFirstOfTurn = false;
+  return soleTask !== undefined;
 }
 
 function takeEvents() {
   native.takeEvents(route);
+}
+
+function onReadable() {
+  isFirstOfTurn = true;
+  try {
+    takeEvents();
+  } finally {
+    isFirstOfTurn = false;
+  }
+  const task = soleTask;
+  soleTask = undefined;
+  task?.();
+}
+
+/**
+ * For a receiver that expects no further event. If its own is the first of this turn of the event
+ * loop, the turn ends with `task`. The descriptor stays readable until the next, which spares a loop
+ * of requests a second task and the two system calls that quieten and ring it.
+ * @param {() => void} task
+ */
+function queueLastTask(task) {
+  if (isFirstOfTurn) soleTask = task;
+  else setImmediate(task);
 }
 
 /**
@@ -78,4 +106,4 @@ function keepAlive(keeper, keep) {
   if (wasKept !== keepers.size > 0) native.keepAlive(!wasKept);
 }
 
-module.exports = { configure, open, takeEvents, subscribe, unsubscribe, keepAlive };
+module.exports = { configure, open, takeEvents, queueLastTask, subscribe, unsubscribe, keepAlive };

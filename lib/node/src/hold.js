@@ -28,8 +28,8 @@ function stolenError() {
  * @property {AbortSignal} [signal]
  */
 
-/** The requests that have not been granted. @type {Set<Hold>} */
-const waiting = new Set();
+/** The requests whose callbacks have yet to start. */
+let unstarted = 0;
 
 /** As an AsyncResource, it gives the callback the AsyncLocalStorage of whoever asked. */
 class Hold extends AsyncResource {
@@ -42,6 +42,7 @@ class Hold extends AsyncResource {
   /** No other listener of the signal can stop this one. @type {Disposable | undefined} */
   #abortListener;
   #isAborted = false;
+  #isWaiting = true;
 
   /**
    * @param {Steps} steps
@@ -60,8 +61,8 @@ class Hold extends AsyncResource {
     this.#reject = reject;
     this.#context = context;
     this.#handle = handle ?? 0;
+    unstarted++;
     if (handle) {
-      waiting.add(this);
       client.keepAlive(this, true);
       this.#abortListener = steps.signal && addAbortListener(steps.signal, () => this.#abort());
     } else {
@@ -79,15 +80,18 @@ class Hold extends AsyncResource {
 
   /** @type {native.Receiver} */
   #receive(type, first, second) {
-    if (type === EventType.GRANTED) setImmediate(() => this.#start(makeGrant(first, second)));
-    else if (type === EventType.STOLEN) this.#fail(stolenError());
-    else this.#fail(first);
+    if (type !== EventType.GRANTED)
+      return this.#fail(type === EventType.STOLEN ? stolenError() : first);
+    const grant = makeGrant(first, second);
     // A thief's victim may be in this context too, and must hear before the thief runs.
-    return waiting.delete(this) && waiting.size === 0 && PREVIOUS_NAMES[second] !== 'stolen';
+    const isLast = unstarted === 1 && grant.previous !== 'stolen';
+    this.#isWaiting = false;
+    (isLast ? client.queueLastTask : setImmediate)(() => this.#start(grant));
   }
 
   /** @param {import('../index').Grant | null} grant */
   async #start(grant) {
+    unstarted--;
     this.#abortListener?.[Symbol.dispose]();
     if (this.#isAborted) return;
     try {
@@ -103,6 +107,8 @@ class Hold extends AsyncResource {
   /** @param {unknown} reason */
   #fail(reason) {
     this.#abortListener?.[Symbol.dispose]();
+    if (this.#isWaiting) unstarted--;
+    this.#isWaiting = false;
     this.#reject(reason);
     this.#release(reason);
   }
@@ -113,7 +119,6 @@ class Hold extends AsyncResource {
     // A theft can come to light here, before its event.
     if (!native.release(this.#handle)) this.#reject((reason ??= stolenError()));
     this.#handle = 0;
-    waiting.delete(this);
     client.unsubscribe(this.#context);
     client.keepAlive(this, false);
     this.#steps.onEnd?.(reason);

@@ -19,10 +19,8 @@ export type LeaderFields = [token: bigint, client: bigint, pid: number, value: O
  *     STORE_CHANGED          key, oldValue, newValue, writer
  *     REQUEST                payload, format, key, client, attempt, the request's handle
  *     CALLER_GONE            client
- *
- * A result of `true` says that no other event is expected now, so the rest may wait a turn.
  */
-export type Receiver = (type: number, ...fields: any[]) => boolean | void;
+export type Receiver = (type: number, ...fields: any[]) => void;
 
 /** Returns the client's id. */
 export function open(
@@ -35,8 +33,9 @@ export function open(
 ): bigint;
 export function keepAlive(keep: boolean): void;
 export function close(handle: Handle): void;
+/** It stops early if `take` gives true. */
 export function takeEvents(
-  take: (context: number, type: number, ...fields: any[]) => unknown,
+  take: (context: number, type: number, ...fields: any[]) => boolean,
 ): void;
 
 export function openChannel(name: Input, context: number): Handle;
