@@ -124,11 +124,7 @@ static int try_attach(struct shmbus *bus, const struct bus_path *path,
 	if (rc < 0)
 		return rc;
 	rc = file_open(&client->fence, path, O_RDONLY, options->mode);
-	if (rc == 0)
-		rc = file_confirm(&client->segment.file, path);
-	if (rc == 0)
-		rc = file_confirm(&client->fence, path);
-	if (rc == -ENOENT)
+	if (rc == -ENOENT || (rc == 0 && !file_is_same(&client->fence, &client->segment.file)))
 		return file_has_moved(path);
 	return rc < 0 || inspect ? rc : join(bus, path);
 }

@@ -112,6 +112,14 @@ bool client_is_gone(struct client *self, uint64_t id)
 	return true;
 }
 
+void client_reap_exited(struct client *self, uint64_t id)
+{
+	struct client_slot *slot = client_slot(self, id);
+
+	if (slot && !fence_is_held(self, id))
+		reap(slot, slot_state(id, SLOT_LIVE));
+}
+
 static int probe_fences(struct client *self, uint64_t first_id, int64_t count)
 {
 	int held = descriptor_probe_range(&self->fence, (int64_t)first_id, count);

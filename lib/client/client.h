@@ -135,6 +135,9 @@ bool client_is_alive(struct client *self, uint64_t id);
 /* Reaps it if its time has come. 0 is always gone. */
 bool client_is_gone(struct client *self, uint64_t id);
 
+/* For one that is not alive, and whose process was seen to exit: reap it with no look at /proc. */
+void client_reap_exited(struct client *self, uint64_t id);
+
 /* What to sleep on to learn of its death. False if it is not alive. */
 bool client_watch(struct client *self, uint64_t id, struct watch *life);
 

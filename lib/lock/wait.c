@@ -39,10 +39,14 @@ static void await_fence(struct wait *wait, uint64_t dying, struct watch bell)
 	struct client *self = wait->lock->view.self;
 	int64_t until = deadline_step(&wait->deadline, wait->fence_poll);
 	struct process process;
+	enum exit_news news;
 
 	if (!client_process(self, dying, &process))
 		return;
-	if (!process_await_exit(&self->process, &process, until))
+	news = process_await_exit(&self->process, &process, until);
+	if (news == EXIT_SEEN)
+		client_reap_exited(self, dying);
+	else if (news == EXIT_NOT_AWAITED)
 		handle_sleep(&wait->lock->handle, bell, 0, until);
 	wait->fence_poll = MIN(wait->fence_poll * 2, FENCE_POLL_MAX);
 }

@@ -50,7 +50,9 @@ struct deadline {
 static inline int64_t deadline_end(struct deadline *deadline)
 {
 	if (!deadline->end)
-		deadline->end = time_after(clock_now(), deadline->timeout);
+		deadline->end = deadline->timeout == SHMBUS_FOREVER
+					? SHMBUS_FOREVER
+					: time_after(clock_now(), deadline->timeout);
 	return deadline->end;
 }
 

@@ -12,6 +12,9 @@
 /* Zeroed means closed: an open one is never below 3. */
 struct descriptor {
 	int fd;
+	/* Of a bus file, once file_open() has vetted it. */
+	uint64_t device;
+	uint64_t inode;
 	struct cds_list_head link;
 };
 

@@ -91,23 +91,24 @@ bool process_is_stopped(const struct process *self, const struct process *other)
 	return read_status(self, other, &status) && strchr("Tt", status.state);
 }
 
-bool process_await_exit(const struct process *self, const struct process *other, int64_t until)
+enum exit_news process_await_exit(const struct process *self, const struct process *other,
+				  int64_t until)
 {
 	struct pollfd ended = { .events = POLLIN };
 	int64_t left = until - clock_now();
 	struct timespec span = to_timespec(MAX(left, 0));
-	bool running;
+	enum exit_news news = EXIT_NOT_AWAITED;
 
 	if (!process_is_visible(self, other))
-		return false;
+		return news;
 	ended.fd = (int)syscall(SYS_pidfd_open, other->pid, 0);
 	if (ended.fd < 0)
-		return false;
-	running = poll(&ended, 1, 0) == 0;
-	if (running)
-		ppoll(&ended, 1, &span, NULL);
+		return news;
+	if (poll(&ended, 1, 0) == 0)
+		news = ppoll(&ended, 1, &span, NULL) > 0 && ended.revents & POLLIN ? EXIT_SEEN
+										   : EXIT_PENDING;
 	close(ended.fd);
-	return running;
+	return news;
 }
 
 void process_fence_threads(void)

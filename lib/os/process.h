@@ -35,8 +35,16 @@ bool process_is_exiting(const struct process *self, const struct process *other)
 
 bool process_is_stopped(const struct process *self, const struct process *other);
 
-/* Sleep until it has exited, or until the monotonic time `until`. False if it did not sleep. */
-bool process_await_exit(const struct process *self, const struct process *other, int64_t until);
+enum exit_news {
+	/* There was no sleep, since it cannot be seen or had exited already. */
+	EXIT_NOT_AWAITED,
+	EXIT_PENDING,
+	EXIT_SEEN
+};
+
+/* Sleep until it has exited, or until the monotonic time `until`. */
+enum exit_news process_await_exit(const struct process *self, const struct process *other,
+				  int64_t until);
 
 /* Make every running thread of this process execute a full memory barrier. */
 void process_fence_threads(void);

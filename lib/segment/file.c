@@ -10,7 +10,7 @@
 
 #define OTHERS_ACCESS (S_IRGRP | S_IWGRP | S_IROTH | S_IWOTH)
 
-static int vet(const struct descriptor *file, const struct bus_path *path, uint32_t mode)
+static int vet(struct descriptor *file, const struct bus_path *path, uint32_t mode)
 {
 	struct stat status;
 
@@ -18,6 +18,8 @@ static int vet(const struct descriptor *file, const struct bus_path *path, uint3
 		return fail_errno("cannot examine %s", path->full);
 	if (!S_ISREG(status.st_mode))
 		return fail(-EPROTO, "%s is not a bus: it is no regular file", path->full);
+	file->device = status.st_dev;
+	file->inode = status.st_ino;
 	if (path->given)
 		return 0;
 	if (status.st_uid != geteuid())
@@ -83,12 +85,12 @@ int file_create(const struct bus_path *path, const struct shmbus_options *option
 
 int file_confirm(const struct descriptor *file, const struct bus_path *path)
 {
-	struct stat opened, named;
+	struct stat named;
 
-	if (fstat(file->fd, &opened) < 0 || lstat(path->full, &named) < 0) {
+	if (lstat(path->full, &named) < 0) {
 		if (errno != ENOENT)
 			return fail_errno("cannot examine %s", path->full);
-	} else if (opened.st_dev == named.st_dev && opened.st_ino == named.st_ino) {
+	} else if (file->device == named.st_dev && file->inode == named.st_ino) {
 		return 0;
 	}
 	return fail(-ENOENT, "the bus at %s has just been removed", path->full);

@@ -16,4 +16,9 @@ int file_create(const struct bus_path *path, const struct shmbus_options *option
 /* -ENOENT unless the path still leads to the open file. */
 int file_confirm(const struct descriptor *file, const struct bus_path *path);
 
+static inline bool file_is_same(const struct descriptor *one, const struct descriptor *other)
+{
+	return one->device == other->device && one->inode == other->inode;
+}
+
 #endif

@@ -101,7 +101,8 @@ int segment_check_magic(int fd, const char *path)
 	return read_identity(fd, path, &identity);
 }
 
-static int check_identity(int fd, const char *path, struct segment_identity *found)
+static int check_identity(int fd, const char *path, struct segment_identity *found,
+			  uint64_t *length)
 {
 	struct stat file;
 	int rc = read_identity(fd, path, found);
@@ -125,13 +126,15 @@ static int check_identity(int fd, const char *path, struct segment_identity *fou
 		return fail_damaged("%s is truncated to %jd bytes", path, (intmax_t)file.st_size);
 	if (found->max_size < SEGMENT_SIZE_MIN || found->max_size > SEGMENT_SIZE_MAX)
 		return fail_damaged("%s gives its size limit as %" PRIu64, path, found->max_size);
+	*length = (uint64_t)file.st_size;
 	return 0;
 }
 
 int segment_map(struct segment *segment, const char *path, bool writable)
 {
 	struct segment_identity identity = {};
-	int rc = check_identity(segment->file.fd, path, &identity);
+	uint64_t length = 0;
+	int rc = check_identity(segment->file.fd, path, &identity, &length);
 	void *base;
 
 	if (rc < 0)
@@ -146,8 +149,9 @@ int segment_map(struct segment *segment, const char *path, bool writable)
 	segment->base = base;
 	segment->max_size = identity.max_size;
 	segment->hash_seed = identity.hash_seed;
-	store(&segment->covered, 0);
-	if (!segment_covers(segment, arena_top(segment)))
+	store(&segment->covered, MIN(length, identity.max_size));
+	if (arena_top(segment) > load(&segment->covered) &&
+	    !segment_covers(segment, arena_top(segment)))
 		return fail_damaged("%s is truncated to %" PRIu64 " of its %" PRIu64 " bytes", path,
 				    load(&segment->covered), arena_top(segment));
 	return 0;

@@ -4,7 +4,6 @@
 #include "segment/hash.h"
 
 #include <fcntl.h>
-#include <sys/stat.h>
 
 /* A lock offset has 63 bits: 39 of the name's hash, then 24 of the inode. */
 #define BYTES_PER_NAME (INT64_C(1) << 24)
@@ -43,13 +42,9 @@ int tenancy_check_vacant(const struct descriptor *folder, const struct bus_path 
 int tenancy_take(const struct descriptor *folder, const struct bus_path *path,
 		 const struct descriptor *file)
 {
-	struct stat status;
-	int64_t own;
+	int64_t own = (int64_t)(file->inode % BYTES_PER_NAME);
 	int rc;
 
-	if (fstat(file->fd, &status) < 0)
-		return fail_errno("cannot examine %s", path->full);
-	own = (int64_t)(status.st_ino % BYTES_PER_NAME);
 	if (descriptor_lock(folder, F_RDLCK, first_byte(path) + own, 1) < 0)
 		return fail_errno("cannot lock the folder %s", path->folder);
 	rc = check_range(folder, path, 0, own);
