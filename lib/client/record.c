@@ -1,9 +1,14 @@
 #include "client/record.h"
 
+#include "os/clock.h"
+
 #include "os/error.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+
+#define LOOK_PERIOD (10 * MILLISECOND)
+#define LOOKS_PER_PERIOD 8
 
 bool client_read(struct client *self, uint32_t index, struct client_record *record)
 {
@@ -63,6 +68,24 @@ int client_missing(struct client *self, uint64_t id)
 		    client_has_left(self, id) ? "left the bus" : "died");
 }
 
+/* A loop of refused tries would spend its time in /proc, so past a few it gets the last answer. */
+static bool seems_stopped(struct client *self, const struct client_record *client)
+{
+	static thread_local struct {
+		int32_t pid;
+		bool is_stopped;
+		unsigned count;
+		int64_t until;
+	} looks;
+	int64_t now = clock_now();
+
+	if (looks.pid != client->process.pid || now >= looks.until)
+		looks = (typeof(looks)){ .pid = client->process.pid, .until = now + LOOK_PERIOD };
+	if (looks.count++ < LOOKS_PER_PERIOD)
+		looks.is_stopped = process_is_stopped(&self->process, &client->process);
+	return looks.is_stopped;
+}
+
 const char *client_describe(struct client *self, uint64_t id, char text[CLIENT_DESCRIPTION_MAX])
 {
 	struct client_record client;
@@ -72,7 +95,7 @@ const char *client_describe(struct client *self, uint64_t id, char text[CLIENT_D
 		client = (struct client_record){};
 	if (client.standing != CLIENT_ALIVE)
 		condition = ", dead";
-	else if (process_is_stopped(&self->process, &client.process))
+	else if (seems_stopped(self, &client))
 		condition = ", stopped";
 	snprintf(text, CLIENT_DESCRIPTION_MAX, "client %" PRIu64 " (\"%.*s\", pid %d%s)", id,
 		 SHMBUS_LABEL_MAX, client.profile.label, client.process.pid, condition);
