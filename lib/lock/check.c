@@ -15,7 +15,8 @@ static int check_entry(struct client *self, const struct name_place *place, cons
 		uint64_t status = load(&seat->status), stamp = status_stamp(status);
 
 		if (status_phase(status) == LOCK_WAITING &&
-		    (stamp <= served || stamp > load(&lock.entry->last_queued)))
+		    (stamp <= served || stamp > load(&lock.entry->last_queued)) &&
+		    load(&seat->status) == status)
 			return fail_damaged("a waiter for lock \"%s\" is outside its queue", name);
 		newest = MAX(newest, stamp);
 	}

@@ -7,42 +7,107 @@ static struct lock_seat *seat_at_line(struct lock_view lock, uint32_t line)
 		    : NULL;
 }
 
-static struct lock_seat *find_tail(struct lock_view lock, struct lock_state now, uint64_t stamp)
+static uint32_t line_of(struct lock_view lock, const struct lock_seat *seat)
 {
-	struct lock_seat *tail = seat_at_line(
-		lock, now.phase == LOCK_WAITING ? now.seat : load32(&lock.entry->tail));
+	return (uint32_t)lock_seat_line(lock, seat);
+}
 
-	return tail && load(&tail->status) == lock_status(stamp, LOCK_WAITING) ? tail : NULL;
+/* NULL unless the seat at `line` is still waiting with that stamp. */
+static struct lock_seat *find_waiter(struct lock_view lock, uint32_t line, uint64_t stamp)
+{
+	struct lock_seat *seat = seat_at_line(lock, line);
+
+	return seat && load(&seat->status) == lock_status(stamp, LOCK_WAITING) ? seat : NULL;
+}
+
+/* The blocker of `seat`, if `ahead` is the last waiter before it that may conflict with it. */
+static uint32_t blocker_behind(struct lock_view lock, const struct lock_seat *ahead,
+			       const struct lock_seat *seat)
+{
+	return wants_exclusive(seat) || wants_exclusive(ahead) ? line_of(lock, ahead)
+							       : load32(&ahead->blocker);
 }
 
 struct lock_seat *links_prepare(struct lock_view lock, struct lock_state now,
 				struct lock_seat *seat)
 {
 	uint64_t ahead = now.waiters ? load(&lock.entry->last_queued) : 0;
-	struct lock_seat *tail = ahead ? find_tail(lock, now, ahead) : NULL;
-	uint32_t blocker = 0;
+	uint32_t before = now.phase == LOCK_WAITING ? now.seat : load32(&lock.entry->tail);
+	struct lock_seat *tail = ahead ? find_waiter(lock, before, ahead) : NULL;
+	uint32_t holder = !ahead && now.phase == LOCK_HELD ? now.seat : 0;
 
-	if (tail)
-		blocker = wants_exclusive(seat) || wants_exclusive(tail)
-				  ? (uint32_t)lock_seat_line(lock, tail)
-				  : load32(&tail->blocker);
-	else if (!ahead && now.phase == LOCK_HELD)
-		blocker = now.seat;
 	store(&seat->ahead, ahead);
+	store32(&seat->before, before);
 	store32(&seat->behind, 0);
-	store32(&seat->blocker, blocker);
+	store32(&seat->blocker, tail ? blocker_behind(lock, tail, seat) : holder);
 	return tail;
 }
 
 void links_joined(struct lock_view lock, struct lock_seat *seat, struct lock_seat *ahead)
 {
-	uint32_t line = (uint32_t)lock_seat_line(lock, seat);
+	uint32_t line = line_of(lock, seat);
 
 	store32(&lock.entry->tail, line);
 	if (ahead)
 		store32(&ahead->behind, line);
-	if (load(&seat->ahead) <= load(&lock.entry->served))
+	if (links_is_first(lock, seat))
 		store32(&lock.entry->head, line);
+}
+
+/* The waiter just behind the one at `seat` with *stamp, and then its own stamp; or else NULL. */
+static struct lock_seat *find_next(struct lock_view lock, const struct lock_seat *seat,
+				   uint64_t *stamp)
+{
+	struct lock_seat *next = seat_at_line(lock, load32(&seat->behind));
+	uint64_t status = next ? load(&next->status) : LOCK_IDLE;
+
+	if (status_phase(status) != LOCK_WAITING || status_stamp(status) <= *stamp ||
+	    load(&next->ahead) != *stamp)
+		return NULL;
+	*stamp = status_stamp(status);
+	return next;
+}
+
+/*
+ * A waiter blocks the next, or if it is exclusive, the shared ones up to the next exclusive. Each
+ * gets the blocker that it would have had without `seat`, behind `before` or at the head.
+ */
+static bool pass_followers_on(struct lock_view lock, const struct lock_seat *seat,
+			      const struct lock_seat *before, struct lock_seat *next,
+			      uint64_t stamp)
+{
+	uint32_t line = line_of(lock, seat);
+
+	for (; next; next = find_next(lock, next, &stamp)) {
+		uint32_t blocker =
+			before ? blocker_behind(lock, before, next) : load32(&seat->blocker);
+
+		if (cas32(&next->blocker, line, blocker)) /* wake:B, in queue.c */
+			lock_wake(lock, next);
+		if (wants_exclusive(next) || !wants_exclusive(seat) ||
+		    stamp >= load(&lock.entry->last_queued))
+			return true;
+	}
+	return false;
+}
+
+bool links_leave(struct lock_view lock, struct lock_seat *seat, uint64_t status)
+{
+	uint64_t own = status_stamp(status), stamp = own, ahead = load(&seat->ahead);
+	uint32_t before_line = load32(&seat->before);
+	struct lock_seat *before = find_waiter(lock, before_line, ahead), *next;
+
+	/* Whoever joined before the commit has raised it, and no later one has it for a blocker. */
+	if (cas(&lock.entry->last_queued, own, ahead)) {
+		store32(&lock.entry->tail, before_line);
+		return true;
+	}
+	next = find_next(lock, seat, &stamp);
+	if (!next || !cas(&next->ahead, own, ahead) || !(before || links_is_first(lock, seat)))
+		return false;
+	store32(&next->before, before_line);
+	store32(before ? &before->behind : &lock.entry->head, line_of(lock, next));
+	return pass_followers_on(lock, seat, before, next, stamp);
 }
 
 void links_served(struct lock_view lock, uint64_t status, uint32_t behind)
@@ -61,8 +126,7 @@ struct lock_seat *links_find_head(struct lock_view lock, uint64_t *status)
 		return NULL;
 	/* What is read after it is of the same request if try_grant() finds it unchanged. */
 	*status = load(&head->status);
-	return status_phase(*status) == LOCK_WAITING &&
-			       load(&head->ahead) <= load(&lock.entry->served) &&
+	return status_phase(*status) == LOCK_WAITING && links_is_first(lock, head) &&
 			       !queue_is_abandoned(lock.self, load(&head->seat.owner), *status)
 		       ? head
 		       : NULL;

@@ -1,5 +1,5 @@
 /*
- * Links between waiters, which spare joining and leaving the head of a queue a walk over all seats.
+ * Links between waiters, which spare joining and leaving a queue a walk over all seats.
  * They are only leads. Each use checks one against these facts, and walks if that fails, so a
  * process that halts around a write to them costs others one walk.
  *
@@ -20,6 +20,18 @@
 struct lock_seat *links_prepare(struct lock_view lock, struct lock_state now,
 				struct lock_seat *seat);
 void links_joined(struct lock_view lock, struct lock_seat *seat, struct lock_seat *ahead);
+
+/*
+ * By a waiter's owner, after the commit that ended its wait of `status`: close the gap, and wake
+ * those that it blocked. False if the links did not serve, and all of that is still to be done.
+ */
+bool links_leave(struct lock_view lock, struct lock_seat *seat, uint64_t status);
+
+/* Whether no waiter is ahead of this one. */
+static inline bool links_is_first(struct lock_view lock, const struct lock_seat *seat)
+{
+	return load(&seat->ahead) <= load(&lock.entry->served);
+}
 
 /* After the first waiter, which had `status` and `behind`, has been granted. */
 void links_served(struct lock_view lock, uint64_t status, uint32_t behind);

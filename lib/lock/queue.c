@@ -200,7 +200,11 @@ int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 {
 	int rc = end_request(lock, seat, status, how);
 
-	return rc < 0 ? rc : settle_and_wake(lock, seat);
+	if (rc < 0)
+		return rc;
+	if (status_phase(status) == LOCK_WAITING && !links_leave(lock, seat, status))
+		return settle_and_wake(lock, seat);
+	return lock_peek(lock).waiters ? queue_pass_on(lock, seat) : 0;
 }
 
 void queue_wake_all(struct lock_view lock)

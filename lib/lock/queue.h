@@ -14,11 +14,14 @@ int queue_settle(struct lock_view lock);
 /* A queue place goes at the notice of death; a hold only once its owner can no longer act. */
 bool queue_is_abandoned(struct client *self, uint64_t owner, uint64_t status);
 
-/* End the request that `status` describes, and settle. -ESTALE if it has ended or been granted. */
+/*
+ * By its owner: end the request that `status` describes, and pass the lock on. -ESTALE if it has
+ * ended or been granted.
+ */
 int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 	      enum shmbus_previous how);
 
-/* What follows a commit that ended the hold of `seat`. */
+/* What follows a commit that ended the hold of `seat`, or a wait that has left its links. */
 int queue_pass_on(struct lock_view lock, const struct lock_seat *seat);
 
 /* Wake every handle, after a theft. */

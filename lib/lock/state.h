@@ -45,15 +45,15 @@ struct lock_seat {
 	word announcement;
 	/* A time and WISH_ bits. By the owner while IDLE; whoever grants it moves the time on. */
 	word wish;
-	/* By the owner, for its wait: the seat whose end it must be woken for, in cache lines. */
+	/* The line of the seat whose end it must be woken for. By the owner, or by that seat's. */
 	word32 blocker;
 	/* With WISH_ORDERED: drawn before each attempt to grant it, from its client's doorbell. */
 	word32 ticket;
-	/* See links.h. By the owner while IDLE, a stamp; and by the next waiter, its seat's line.
-	 */
+	/* See links.h. The stamp of the waiter ahead, and the lines of both neighbours' seats. */
 	word ahead;
+	word32 before;
 	word32 behind;
-	word32 spare[13];
+	word32 spare[12];
 };
 ASSERT_SIZE(struct lock_seat, 128);
 

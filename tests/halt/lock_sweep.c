@@ -16,6 +16,7 @@ enum operation {
 	CANCEL,
 	CANCEL_GRANTED,
 	WITHDRAW,
+	WITHDRAW_FROM_MIDDLE,
 	CAMPAIGN,
 	ANNOUNCE,
 	RESIGN,
@@ -26,7 +27,7 @@ enum operation {
 static enum operation operation;
 static struct shmbus *bus;
 /* The test's own handles. NULL where the operation does not call for one. */
-static struct shmbus_lock *holder, *waiter;
+static struct shmbus_lock *holder, *first_waiter, *waiter;
 static uint64_t highest_token;
 
 static bool victim_holds_first(void)
@@ -35,10 +36,15 @@ static bool victim_holds_first(void)
 	       operation == CLOSE_BUS;
 }
 
+static bool victim_withdraws(void)
+{
+	return operation == WITHDRAW || operation == WITHDRAW_FROM_MIDDLE;
+}
+
 static bool test_holds_first(void)
 {
 	return operation == TIME_OUT || operation == TAKE_BY_THEFT || operation == CANCEL ||
-	       operation == WITHDRAW;
+	       victim_withdraws();
 }
 
 static void note_token(uint64_t token)
@@ -50,10 +56,13 @@ static void note_token(uint64_t token)
 static void set_up(void)
 {
 	bus = open_bus();
-	holder = waiter = NULL;
+	holder = first_waiter = waiter = NULL;
 	highest_token = 0;
 	if (test_holds_first())
 		note_token(acquire(holder = open_lock(bus, "l"), SHMBUS_EXCLUSIVE).token);
+	if (operation == WITHDRAW_FROM_MIDDLE)
+		must_succeed(shmbus_lock_request(first_waiter = open_lock(bus, "l"), SHMBUS_SHARED,
+						 SHMBUS_FOREVER, NULL));
 }
 
 static int announce(struct shmbus_election *election, uint64_t number)
@@ -91,6 +100,7 @@ static int operate(struct shmbus *own, struct shmbus_lock **lock, struct shmbus_
 		return event.error;
 	case RELEASE:
 	case WITHDRAW:
+	case WITHDRAW_FROM_MIDDLE:
 		return shmbus_lock_release(*lock);
 	case CAMPAIGN:
 		return shmbus_campaign(election, 0, grant) < 0 ? -EAGAIN : announce(election, 1);
@@ -120,7 +130,7 @@ static void victim(void *)
 		must(shmbus_campaign(election, 0, &grant) == 0 && announce(election, 1) == 0);
 	else if (victim_holds_first())
 		grant = acquire(lock, SHMBUS_EXCLUSIVE);
-	else if (operation == WITHDRAW || operation == CANCEL_GRANTED)
+	else if (victim_withdraws() || operation == CANCEL_GRANTED)
 		must_succeed(shmbus_lock_request(lock, SHMBUS_EXCLUSIVE, SHMBUS_FOREVER, NULL));
 	sweep_pause();
 	trace_begin();
@@ -205,6 +215,8 @@ static void judge(enum fate fate)
 	struct child *child;
 
 	/* This grants to a victim that waits, wherever it was halted. */
+	if (first_waiter)
+		must_succeed(shmbus_lock_release(first_waiter));
 	if (holder && fate != ROBBED)
 		shmbus_lock_release(holder);
 	work(fate == STOPPED || fate == ROBBED);
@@ -253,6 +265,7 @@ SWEEP_LOCK(steal, TAKE_BY_THEFT)
 SWEEP_LOCK(cancel, CANCEL)
 SWEEP_LOCK(cancel_granted_request, CANCEL_GRANTED)
 SWEEP_LOCK(withdraw_request, WITHDRAW)
+SWEEP_LOCK(withdraw_from_middle, WITHDRAW_FROM_MIDDLE)
 SWEEP_LOCK(campaign, CAMPAIGN)
 SWEEP_LOCK(announce, ANNOUNCE)
 SWEEP_LOCK(resign, RESIGN)

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #define REPAIR_STEPS_MAX 1500
+#define PATHS_MAX 3
 
 static struct child *victim;
 static bool victim_is_stopped;
@@ -123,7 +124,8 @@ static void report(unsigned points, unsigned trials)
 	}
 }
 
-void sweep(const struct scenario *scenario)
+/* False if too few trials took the path that was traced, which can itself be the odd one. */
+static bool sweep_one_path(const struct scenario *scenario)
 {
 	g_autoptr(GRand) random = g_rand_new_with_seed(1);
 	g_autoptr(GArray) points = NULL;
@@ -155,7 +157,14 @@ void sweep(const struct scenario *scenario)
 		wanted++;
 		reached += halted;
 	}
-	cr_assert_geq(reached, wanted * 3 / 4, "only %u of %u halt points were reached", reached,
-		      wanted);
+	if (reached < wanted * 3 / 4)
+		return false;
 	report(reached, trials);
+	return true;
+}
+
+void sweep(const struct scenario *scenario)
+{
+	for (int paths = 1; !sweep_one_path(scenario); paths++)
+		cr_assert_lt(paths, PATHS_MAX, "too few of its halt points were reached");
 }

@@ -344,13 +344,33 @@ inline pass_on_by_links()
 	od
 }
 
-/* What links_prepare() finds. */
-#define in_my_way(p) (conflict(p, me) && truly_waits(p))
-#define is_nearer(q, p) (in_my_way(q) && precedes(p, q))
-#define is_nearest(p) \
-	(in_my_way(p) && !is_nearer(0, p) && !is_nearer(1, p) && !is_nearer(2, p) || \
-	 truly_holds(p) && !in_my_way(0) && !in_my_way(1) && !in_my_way(2))
-#define nearest (is_nearest(0) -> 0 : (is_nearest(1) -> 1 : (is_nearest(2) -> 2 : 3)))
+/* The blocker that the links give waiter `w`, or 3. */
+#define in_way(p, w) (conflict(p, w) && truly_waits(p) && precedes(p, w))
+#define is_nearer(q, p, w) (in_way(q, w) && precedes(p, q))
+#define is_nearest(p, w) \
+	(in_way(p, w) && !is_nearer(0, p, w) && !is_nearer(1, p, w) && \
+	 !is_nearer(2, p, w) || \
+	 truly_holds(p) && !in_way(0, w) && !in_way(1, w) && !in_way(2, w))
+#define nearest(w) \
+	(is_nearest(0, w) -> 0 : \
+	 (is_nearest(1, w) -> 1 : (is_nearest(2, w) -> 2 : 3)))
+
+/* links_leave() where it serves. `ok`: whether queue_pass_on() is due. */
+inline leave_by_links()
+{
+	for (seat : 0 .. PROCESSES - 1) {
+		step_unless(seat == me || !roles[seat].rounds);
+		if
+		:: truly_waits(seat) && seats[seat].blocker == me && !BLOCKED_NOT_WOKEN ->
+			seats[seat].blocker = nearest(seat);
+			bell_ring(seat)
+		:: else
+		fi
+	};
+	seat = 0;
+	fine_step;
+	ok = state.waiters > 0
+}
 
 /* take_or_queue(). `mine` becomes the seat's new status. */
 inline take_or_queue()
@@ -377,7 +397,7 @@ inline take_or_queue()
 			:: ok ->
 				count(seen.holders, seen.waiters + 1);
 				if
-				:: seats[me].blocker = nearest
+				:: seats[me].blocker = nearest(me)
 				:: seats[me].blocker = 3
 				fi;
 				mine = latest;
@@ -468,12 +488,12 @@ inline is_blocked()
 /* links_find_blocker(), into `head` and `head_status`. */
 inline keep_blocker()
 {
+	head = seats[me].blocker;
 	if
-	:: seats[me].blocker != 3 ->
+	:: head != 3 ->
 		lock_read();
 		forget_state();
 		fine_step;
-		head = seats[me].blocker;
 		head_status = seats[head].status;
 		step_unless(!anyone(is_thief) || coarse);
 		ok = conflict(head, me) &&
@@ -486,7 +506,7 @@ inline keep_blocker()
 		head = (ok -> head : 0);
 		head_status = (ok -> head_status : 0);
 		ok = false
-	:: else
+	:: else -> head = 0
 	fi
 }
 
@@ -494,7 +514,12 @@ inline sleep_once()
 {
 	keep_blocker();
 	if
-	:: !head_status -> began = state.stamp; settle(); find_blocker()
+	:: !head_status ->
+		began = state.stamp;
+		settle();
+		find_blocker();
+		fine_step;
+		seats[me].blocker = (head_status -> head : seats[me].blocker)
 	:: else
 	fi;
 	began = (head_status -> 0 : began);
@@ -504,8 +529,6 @@ inline sleep_once()
 		fine_step;
 		forbid(false_damage, state.stamp == began && is_alive(me))
 	:: seats[me].status == mine && head_status ->
-		fine_step;
-		seats[me].blocker = head;
 		bell_arm(me);
 		is_blocked();
 		step_unless(!ok || fate_is_settled(head));
@@ -552,7 +575,7 @@ inline wait_for_grant()
 	od
 }
 
-/* wait_withdraw(), up to its settle_and_wake(). `ok`: whether that is due. */
+/* wait_withdraw(), up to its commit. `ok`: whether it made one. */
 inline withdraw()
 {
 	do
@@ -635,17 +658,19 @@ active [PROCESSES] proctype client()
 			:: else
 			fi;
 			if
-			:: phase_of(mine) == HELD -> hold();
-				release();
-				mine = 0;
-				if
-				:: ok -> pass_on_by_links()
-				:: else
-				fi
+			:: phase_of(mine) == HELD -> hold(); release()
 			:: phase_of(mine) == WAITING -> withdraw()
 			:: else
 			fi;
-			mine = 0;
+			if
+			:: ok && phase_of(mine) == WAITING -> mine = 0; leave_by_links()
+			:: ok && phase_of(mine) == WAITING -> mine = 0; settle_and_wake(); ok = false
+			:: else -> mine = 0
+			fi;
+			if
+			:: ok -> pass_on_by_links()
+			:: else
+			fi;
 			if
 			:: ok -> settle_and_wake()
 			:: else
