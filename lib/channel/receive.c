@@ -223,8 +223,6 @@ static ALWAYS_INLINE int receive(struct shmbus_channel *channel, struct shmbus_m
 	if (unlikely(!message))
 		return fail_null("the place for the message");
 	if (unlikely(receiver->unfinished)) {
-		if (receiver->batch.size)
-			return deliver_from_batch(receiver, message);
 		rc = take_set_aside(channel, message);
 		if (rc != -EAGAIN)
 			return rc;
@@ -233,8 +231,18 @@ static ALWAYS_INLINE int receive(struct shmbus_channel *channel, struct shmbus_m
 	return likely(rc == 0) ? 0 : receive_slowly(channel, message, timeout, rc);
 }
 
+static OUT_OF_LINE int receive_next_post(struct shmbus_channel *channel,
+					 struct shmbus_message *message, int64_t timeout)
+{
+	return HANDLE_CALL(channel, timeout, receive(channel, message, timeout));
+}
+
 int shmbus_receive(struct shmbus_channel *channel, struct shmbus_message *message,
 		   int64_t timeout_ns)
 {
-	return HANDLE_CALL(channel, timeout_ns, receive(channel, message, timeout_ns));
+	/* Apart from the rest, so that the next message of a batch costs no stack frame. */
+	if (channel && message && channel->receiver.batch.size)
+		return HANDLE_CALL(channel, timeout_ns,
+				   deliver_from_batch(&channel->receiver, message));
+	return receive_next_post(channel, message, timeout_ns);
 }

@@ -55,6 +55,13 @@ static void posts_against_one_listener(const struct benchmark *benchmark, struct
 	compare_times(result, own, "1 listener", time_posts(1));
 }
 
+static void latency_on_one_core(const struct benchmark *benchmark, struct result *result)
+{
+	crowd(true);
+	latency_against_peer(benchmark, result);
+	crowd(false);
+}
+
 #define LATENCY(peer) latency_against_peer, .peer_transport = &peer##_transport
 #define STREAM(peer, ...)                                                                          \
 	stream_against_peer, .peer_transport = &peer##_transport, .stream = { __VA_ARGS__ }
@@ -76,6 +83,8 @@ const struct benchmark message_benchmarks[] = {
 	{ "latency 64 B, socket", LATENCY(socket), .size = 64 },
 	{ "latency 64 B, ZeroMQ", LATENCY(zeromq), .size = 64 },
 	{ "latency 64 B, Redis", LATENCY(redis), .size = 64 },
+	{ "latency 8 B, one core", latency_on_one_core, .peer_transport = &pipe_transport,
+	  .size = 8 },
 	{ "wake a sleeper", LATENCY(futex), .size = 8, .transport = &shmbus_sleeping_transport,
 	  .within = 1.1 },
 	{ "wake an epoll loop", LATENCY(pipe), .size = 8, .transport = &shmbus_epoll_transport,

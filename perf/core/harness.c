@@ -17,6 +17,7 @@
 static char folder[] = "/dev/shm/shmbus-perf.XXXXXX";
 static char disk_folder[PATH_MAX / 2];
 static int cores[2];
+static bool is_crowded;
 static pid_t runner;
 
 void give_up(const char *what)
@@ -43,12 +44,17 @@ void unpin(void)
 	require(sched_setaffinity(0, sizeof(both), &both) == 0, "cannot unpin a process");
 }
 
+void crowd(bool onto_one_core)
+{
+	is_crowded = onto_one_core;
+}
+
 void pin(unsigned number)
 {
 	cpu_set_t one;
 
 	CPU_ZERO(&one);
-	CPU_SET(cores[number % 2], &one);
+	CPU_SET(cores[is_crowded ? 0 : number % 2], &one);
 	require(sched_setaffinity(0, sizeof(one), &one) == 0, "cannot pin a process");
 }
 

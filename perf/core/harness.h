@@ -51,6 +51,9 @@ void dismiss(pid_t child);
 void unpin(void);
 void pin(unsigned number);
 
+/* While this is on, every number stands for the first core. */
+void crowd(bool onto_one_core);
+
 /* Spawn `count` children and wait for them all. */
 void run_processes(unsigned count, void (*body)(void *context, unsigned number), void *context);
 
