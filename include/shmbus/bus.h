@@ -41,10 +41,10 @@ struct shmbus_options {
 /*
  * Attach to a bus, creating it if need be. A NULL name means $SHMBUS, or else "default". A name
  * with a '/' is a path; any other is a file in $SHMBUS_DIR, or else /dev/shm, private to the user.
- * A client owns a sleeping thread and three to five descriptors, which the program must leave open.
+ * A client owns a sleeping thread and three to six descriptors, which the program must leave open.
  *   -EACCES  no permission, or the file is a symlink, another user's or more open than .mode
  *   -EPROTO  the file is no bus, or was made by an incompatible build
- *   -ESTALE  the file was removed or replaced while other clients still use it
+ *   -ESTALE  the file or its folder was removed or replaced while other clients still use it
  *   -EBUSY   a process is stopped in the middle of destroying the bus
  */
 int shmbus_open(const char *name, const struct shmbus_options *options, struct shmbus **bus);

@@ -4,7 +4,6 @@
 #include "os/arguments.h"
 #include "os/clock.h"
 #include "segment/file.h"
-#include "segment/tenancy.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -80,7 +79,7 @@ static int file_has_moved(const struct bus_path *path)
 static int create(struct shmbus *bus, const struct bus_path *path,
 		  const struct shmbus_options *options)
 {
-	int rc = tenancy_check_vacant(&bus->folder, path);
+	int rc = tenancy_check_vacant(&bus->tenancy, path);
 
 	if (rc == 0)
 		rc = file_create(path, options);
@@ -104,7 +103,7 @@ static int join(struct shmbus *bus, const struct bus_path *path)
 	rc = file_confirm(file, path);
 	if (rc == -ENOENT)
 		return file_has_moved(path);
-	return rc < 0 ? rc : tenancy_take(&bus->folder, path, file);
+	return rc < 0 ? rc : tenancy_take(&bus->tenancy, path, file);
 }
 
 static int try_attach(struct shmbus *bus, const struct bus_path *path,
@@ -112,7 +111,7 @@ static int try_attach(struct shmbus *bus, const struct bus_path *path,
 {
 	bool inspect = options->flags & SHMBUS_INSPECT;
 	struct client *client = &bus->client;
-	int rc = inspect ? 0 : tenancy_open(&bus->folder, path);
+	int rc = inspect ? 0 : tenancy_open(&bus->tenancy, path);
 
 	if (rc < 0)
 		return rc;
@@ -198,11 +197,11 @@ void bus_detach(struct shmbus *bus)
 
 	if (client->slot && load32(&bus->status) != BUS_FORKED) {
 		/* Before the fence, so that a bus that can be destroyed can also be made anew. */
-		descriptor_lock(&bus->folder, F_UNLCK, 0, 0);
+		tenancy_give_up(&bus->tenancy);
 		client_leave(client);
 	}
 	close_inherited(bus);
-	descriptor_close(&bus->folder);
+	tenancy_close(&bus->tenancy);
 	descriptor_close(&client->fence);
 	descriptor_close(&client->knocker);
 	store32(&client->knocker_state, 0);
@@ -283,9 +282,10 @@ int shmbus_extend_to_children(struct shmbus *bus)
 		return rc;
 	for (size_t i = 0; i < CAA_ARRAY_SIZE(bus->inherited) && rc == 0; i++) {
 		/* Above 9, since shell scripts redirect the single digits at will. */
-		int copy = bus->inherited[i]
-				   ? bus->inherited[i]
-				   : fcntl(i ? bus->folder.fd : bus->client.fence.fd, F_DUPFD, 10);
+		int copy = bus->inherited[i] ? bus->inherited[i]
+					     : fcntl(i ? bus->tenancy.guards[GUARD_FOLDER].folder.fd
+						       : bus->client.fence.fd,
+						     F_DUPFD, 10);
 
 		if (copy < 0)
 			rc = fail_errno("cannot copy a descriptor for children to inherit");

@@ -3,6 +3,7 @@
 #define CLIENT_BUS_H
 
 #include "client/client.h"
+#include "segment/tenancy.h"
 
 enum bus_status { BUS_OPEN, BUS_CLOSED, BUS_FORKED };
 
@@ -18,8 +19,7 @@ enum bus_part_name { PART_LOOP, PART_INBOX, PART_ROSTER, PART_COUNT };
 struct shmbus {
 	word32 status;
 	struct client client;
-	/* Holds the lock of segment/tenancy.h. */
-	struct descriptor folder;
+	struct tenancy tenancy;
 	/* The copies of the fence and the folder that children inherit; 0 if there are none. */
 	int inherited[2];
 	/* One until shmbus_close(), and one for each handle. */

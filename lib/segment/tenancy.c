@@ -4,49 +4,101 @@
 #include "segment/hash.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 /* A lock offset has 63 bits: 39 of the name's hash, then 24 of the inode. */
 #define BYTES_PER_NAME (INT64_C(1) << 24)
 
-static int64_t first_byte(const struct bus_path *path)
+static int open_guard(struct guard *guard, const char *folder, uint64_t name_hash)
 {
-	return (int64_t)(hash_text(path->file, 0) >> 1) & -BYTES_PER_NAME;
+	guard->first_byte = (int64_t)(name_hash >> 1) & -BYTES_PER_NAME;
+	return descriptor_open(&guard->folder, folder, O_RDONLY | O_DIRECTORY);
 }
 
-static int check_range(const struct descriptor *folder, const struct bus_path *path, int64_t from,
+static int open_parent(struct tenancy *tenancy, const struct bus_path *path)
+{
+	char parent[PATH_MAX], *slash;
+	struct statx folder;
+	uint64_t name_hash;
+	int rc;
+
+	if (statx(tenancy->guards[GUARD_FOLDER].folder.fd, "", AT_EMPTY_PATH, 0, &folder) < 0)
+		return fail_errno("cannot examine %s", path->folder);
+	if (folder.stx_attributes & STATX_ATTR_MOUNT_ROOT ||
+	    !(folder.stx_attributes_mask & STATX_ATTR_MOUNT_ROOT))
+		return 0;
+	rc = realpath(path->folder, parent) ? 0 : -errno;
+	if (rc == 0) {
+		slash = strrchr(parent, '/');
+		name_hash = hash_text(path->file, hash_text(slash + 1, 0));
+		slash[slash == parent] = '\0';
+		rc = open_guard(&tenancy->guards[GUARD_PARENT], parent, name_hash);
+	}
+	/* A bus must not need more permission than that to use its own folder. */
+	return rc == 0 || rc == -EACCES
+		       ? 0
+		       : fail_errno("cannot open the folder above %s", path->folder);
+}
+
+int tenancy_open(struct tenancy *tenancy, const struct bus_path *path)
+{
+	if (open_guard(&tenancy->guards[GUARD_FOLDER], path->folder, hash_text(path->file, 0)) < 0)
+		return fail_errno("cannot open the bus's folder %s", path->folder);
+	return open_parent(tenancy, path);
+}
+
+#define for_each_guard(guard, tenancy)                                                             \
+	for (const struct guard *guard = (tenancy)->guards;                                        \
+	     guard < (tenancy)->guards + GUARD_COUNT && guard->folder.fd; guard++)
+
+static int check_range(const struct tenancy *tenancy, const struct bus_path *path, int64_t from,
 		       int64_t to)
 {
-	int held =
-		from < to ? descriptor_probe_range(folder, first_byte(path) + from, to - from) : 0;
+	for_each_guard(guard, tenancy) {
+		int held = from < to ? descriptor_probe_range(&guard->folder,
+							      guard->first_byte + from, to - from)
+				     : 0;
 
-	if (held <= 0)
-		return held < 0 ? fail_errno("cannot test the locks on %s", path->folder) : 0;
-	return fail(-ESTALE,
-		    "%s was removed or replaced while in use (by rm, or systemd's RemoveIPC?); "
-		    "stop the processes that still use it, then try again",
-		    path->full);
-}
-
-int tenancy_open(struct descriptor *folder, const struct bus_path *path)
-{
-	if (descriptor_open(folder, path->folder, O_RDONLY | O_DIRECTORY) < 0)
-		return fail_errno("cannot open the bus's folder %s", path->folder);
+		if (held < 0)
+			return fail_errno("cannot test the locks on %s", path->folder);
+		if (held)
+			return fail(
+				-ESTALE,
+				"%s was removed or replaced while in use (by rm, or systemd's "
+				"RemoveIPC?); stop the processes that still use it, then try again",
+				path->full);
+	}
 	return 0;
 }
 
-int tenancy_check_vacant(const struct descriptor *folder, const struct bus_path *path)
+int tenancy_check_vacant(const struct tenancy *tenancy, const struct bus_path *path)
 {
-	return check_range(folder, path, 0, BYTES_PER_NAME);
+	return check_range(tenancy, path, 0, BYTES_PER_NAME);
 }
 
-int tenancy_take(const struct descriptor *folder, const struct bus_path *path,
+int tenancy_take(const struct tenancy *tenancy, const struct bus_path *path,
 		 const struct descriptor *file)
 {
 	int64_t own = (int64_t)(file->inode % BYTES_PER_NAME);
 	int rc;
 
-	if (descriptor_lock(folder, F_RDLCK, first_byte(path) + own, 1) < 0)
-		return fail_errno("cannot lock the folder %s", path->folder);
-	rc = check_range(folder, path, 0, own);
-	return rc < 0 ? rc : check_range(folder, path, own + 1, BYTES_PER_NAME);
+	for_each_guard(guard, tenancy)
+		if (descriptor_lock(&guard->folder, F_RDLCK, guard->first_byte + own, 1) < 0)
+			return fail_errno("cannot lock the folder %s", path->folder);
+	rc = check_range(tenancy, path, 0, own);
+	return rc < 0 ? rc : check_range(tenancy, path, own + 1, BYTES_PER_NAME);
+}
+
+void tenancy_give_up(const struct tenancy *tenancy)
+{
+	for_each_guard(guard, tenancy)
+		descriptor_lock(&guard->folder, F_UNLCK, 0, 0);
+}
+
+void tenancy_close(struct tenancy *tenancy)
+{
+	for (int i = 0; i < GUARD_COUNT; i++)
+		descriptor_close(&tenancy->guards[i].folder);
 }

@@ -4,6 +4,10 @@
  * read lock on one byte of the folder, chosen by the file's name and inode, which outlasts the
  * unlink. Whoever finds another inode's byte held under the same name stays out.
  *
+ * The folder can be removed too, as systemd does with a RuntimeDirectory, so the same is done in
+ * its parent. Not if the folder is a mount point: that cannot be removed, and other mount
+ * namespaces may rightly have other buses there.
+ *
  * Each side locks its own byte before it looks for others, so of two rivals at least one gives way.
  */
 #ifndef SEGMENT_TENANCY_H
@@ -12,13 +16,30 @@
 #include "os/descriptor.h"
 #include "segment/path.h"
 
-int tenancy_open(struct descriptor *folder, const struct bus_path *path);
+enum { GUARD_FOLDER, GUARD_PARENT, GUARD_COUNT };
+
+struct guard {
+	/* Closed if there is no such guard. */
+	struct descriptor folder;
+	/* Of the range that stands for the name. */
+	int64_t first_byte;
+};
+
+struct tenancy {
+	struct guard guards[GUARD_COUNT];
+};
+
+int tenancy_open(struct tenancy *tenancy, const struct bus_path *path);
 
 /* Before creating a file. -ESTALE if a bus of that name is in use. */
-int tenancy_check_vacant(const struct descriptor *folder, const struct bus_path *path);
+int tenancy_check_vacant(const struct tenancy *tenancy, const struct bus_path *path);
 
-/* Lasts until `folder` is closed. -ESTALE if another file of that name is in use. */
-int tenancy_take(const struct descriptor *folder, const struct bus_path *path,
+/* -ESTALE if another file of that name is in use. */
+int tenancy_take(const struct tenancy *tenancy, const struct bus_path *path,
 		 const struct descriptor *file);
+
+/* Closing alone would leave it to any child that has a copy of a descriptor. */
+void tenancy_give_up(const struct tenancy *tenancy);
+void tenancy_close(struct tenancy *tenancy);
 
 #endif

@@ -146,6 +146,22 @@ TEST(file, removing_it_under_a_holder_founds_no_second_bus)
 	cr_assert_gt(acquire(open_lock(open_bus(), "one"), SHMBUS_EXCLUSIVE).token, token);
 }
 
+TEST(file, removing_its_folder_while_in_use_founds_no_second_bus)
+{
+	struct shmbus *bus, *neighbour;
+
+	expect_output("mkdir run other && ln -s run link", "");
+	must_succeed(shmbus_open("run/bus", NULL, &bus));
+	must_succeed(shmbus_open("other/bus", NULL, &neighbour));
+	shmbus_close(neighbour);
+	expect_output("rm -r run && mkdir run", "");
+	must_fail(shmbus_open("run/bus", NULL, &neighbour), ESTALE, "removed or replaced");
+	must_fail(shmbus_open("link/bus", NULL, &neighbour), ESTALE, "removed or replaced");
+	shmbus_close(bus);
+	must_succeed(shmbus_open("run/bus", NULL, &bus));
+	shmbus_close(bus);
+}
+
 static void lead_for_ever(void *)
 {
 	struct shmbus_election *election = open_election(open_bus(), "service");
