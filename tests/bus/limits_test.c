@@ -6,7 +6,7 @@
 SUITE(limits);
 
 #define CLIENTS_MAX 4096
-#define CLIENTS_PER_CHILD 256
+#define CLIENTS_PER_CHILD 128
 #define CHANNELS_MAX 16384
 
 static const char *numbered(unsigned number)

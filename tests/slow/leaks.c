@@ -83,8 +83,8 @@ static void take_lock(struct shmbus *bus, const char *name)
 
 TEST(leaks, of_clients)
 {
-	/* Each has three descriptors, of the usual limit of 1024. */
-	crash_tablefuls(take_client, 4096, 256);
+	/* Each has four descriptors, of the usual limit of 1024. */
+	crash_tablefuls(take_client, 4096, 128);
 }
 
 TEST(leaks, of_channels)
