@@ -71,7 +71,7 @@ int client_missing(struct client *self, uint64_t id)
 /* A loop of refused tries would spend its time in /proc, so past a few it gets the last answer. */
 static bool seems_stopped(struct client *self, const struct client_record *client)
 {
-	static thread_local struct {
+	static thread_local struct looks {
 		int32_t pid;
 		bool is_stopped;
 		unsigned count;
@@ -80,7 +80,7 @@ static bool seems_stopped(struct client *self, const struct client_record *clien
 	int64_t now = clock_now();
 
 	if (looks.pid != client->process.pid || now >= looks.until)
-		looks = (typeof(looks)){ .pid = client->process.pid, .until = now + LOOK_PERIOD };
+		looks = (struct looks){ .pid = client->process.pid, .until = now + LOOK_PERIOD };
 	if (looks.count++ < LOOKS_PER_PERIOD)
 		looks.is_stopped = process_is_stopped(&self->process, &client->process);
 	return looks.is_stopped;

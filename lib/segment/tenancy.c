@@ -49,14 +49,16 @@ int tenancy_open(struct tenancy *tenancy, const struct bus_path *path)
 	return open_parent(tenancy, path);
 }
 
-#define for_each_guard(guard, tenancy)                                                             \
-	for (const struct guard *guard = (tenancy)->guards;                                        \
-	     guard < (tenancy)->guards + GUARD_COUNT && guard->folder.fd; guard++)
+static int guard_count(const struct tenancy *tenancy)
+{
+	return tenancy->guards[GUARD_PARENT].folder.fd ? GUARD_COUNT : GUARD_PARENT;
+}
 
 static int check_range(const struct tenancy *tenancy, const struct bus_path *path, int64_t from,
 		       int64_t to)
 {
-	for_each_guard(guard, tenancy) {
+	for (int i = 0; i < guard_count(tenancy); i++) {
+		const struct guard *guard = &tenancy->guards[i];
 		int held = from < to ? descriptor_probe_range(&guard->folder,
 							      guard->first_byte + from, to - from)
 				     : 0;
@@ -84,8 +86,9 @@ int tenancy_take(const struct tenancy *tenancy, const struct bus_path *path,
 	int64_t own = (int64_t)(file->inode % BYTES_PER_NAME);
 	int rc;
 
-	for_each_guard(guard, tenancy)
-		if (descriptor_lock(&guard->folder, F_RDLCK, guard->first_byte + own, 1) < 0)
+	for (int i = 0; i < guard_count(tenancy); i++)
+		if (descriptor_lock(&tenancy->guards[i].folder, F_RDLCK,
+				    tenancy->guards[i].first_byte + own, 1) < 0)
 			return fail_errno("cannot lock the folder %s", path->folder);
 	rc = check_range(tenancy, path, 0, own);
 	return rc < 0 ? rc : check_range(tenancy, path, own + 1, BYTES_PER_NAME);
@@ -93,8 +96,8 @@ int tenancy_take(const struct tenancy *tenancy, const struct bus_path *path,
 
 void tenancy_give_up(const struct tenancy *tenancy)
 {
-	for_each_guard(guard, tenancy)
-		descriptor_lock(&guard->folder, F_UNLCK, 0, 0);
+	for (int i = 0; i < guard_count(tenancy); i++)
+		descriptor_lock(&tenancy->guards[i].folder, F_UNLCK, 0, 0);
 }
 
 void tenancy_close(struct tenancy *tenancy)
