@@ -164,3 +164,13 @@ TEST(relaying, the_position_is_right_for_a_handle_that_is_laps_behind)
 	must_succeed(shmbus_channel_open(bus, "news", &resumed, &late));
 	expect_pattern(CLOSE_LATER(shmbus_channel_close, late), 8, posts - 1);
 }
+
+TEST(relaying, the_count_of_a_gap_is_not_taken_for_unread_bytes)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_channel *sender = open_channel(bus, "news", SHMBUS_POST_ONLY);
+
+	open_channel(bus, "news", 0);
+	must_succeed(shmbus_post_gap(sender, 100000000, 0));
+	must_succeed(post_pattern(sender, 64, 1, 0));
+}
