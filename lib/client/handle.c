@@ -9,6 +9,13 @@ void handle_register(struct handle *handle, struct shmbus *bus, handle_detach_fn
 	cds_list_add(&handle->link, &bus->handles);
 }
 
+void handle_renew(struct handle *handle)
+{
+	pthread_mutex_lock(&handle->bus->mutex);
+	cds_list_move(&handle->link, &handle->bus->handles);
+	pthread_mutex_unlock(&handle->bus->mutex);
+}
+
 static void detach(struct handle *handle, bool closing)
 {
 	if (!handle->detach || handle->detach(handle, closing))

@@ -41,6 +41,10 @@ struct handle {
 void handle_register(struct handle *handle, struct shmbus *bus, handle_detach_fn *detach);
 void handle_close(struct handle *handle);
 
+/* A bus that closes detaches its newest handle first. Have this one go before all that it has now.
+ */
+void handle_renew(struct handle *handle);
+
 /* For a call on the bus itself: register and enter a handle that lasts for that call. */
 int handle_borrow(struct handle *handle, struct shmbus *bus);
 int handle_return(struct handle *handle, int rc);

@@ -96,6 +96,8 @@ static int join(struct shmbus_caller *caller, const char *name)
 		rc = mailbox_make(caller->lock.handle.bus, &caller->replies);
 	if (rc < 0)
 		return rc;
+	/* While it is there, a leader trusts that the mailbox has not become another's. */
+	handle_renew(&caller->lock.handle);
 	caller->slots = slots;
 	/* Anything but its present value, so that the first call looks for the leader. */
 	store32(&caller->signal, load32(caller->lock.signal) - 1);

@@ -2,6 +2,9 @@
 #include "worker.h"
 
 #include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
 
 #define BATCH_MAX 4
 #define SIZE_MAX_POSTED 200000
@@ -19,6 +22,35 @@ static size_t size_of(uint64_t number)
 	return mixed % 2 ? 8 : 8 + mixed % (mixed % 16 ? 120 : 9000);
 }
 
+static bool is_whole(const struct shmbus_message *message, uint64_t number)
+{
+	return message->size == size_of(number) &&
+	       has_pattern(message->data, message->size, number);
+}
+
+/* Such a failure is too rare to be repeated at will, so it says all that it can. */
+static void describe_damage(uint64_t object, const struct shmbus_message *message, uint64_t number)
+{
+	g_autofree uint64_t *due = g_malloc(message->size);
+	const uint64_t *words = message->data;
+	size_t first = 0, last = 0, count = 0;
+
+	fill_pattern(due, message->size, number);
+	for (size_t i = 0; i < message->size / sizeof(*due); i++) {
+		if (words[i] == due[i])
+			continue;
+		first = count++ ? first : i;
+		last = i;
+	}
+	dprintf(STDERR_FILENO,
+		"post %#" PRIx64 " on %" PRIu64 " (sequence %" PRIu64
+		", index %u, format %u, at %p) "
+		"has %zu of %zu bytes; %zu words differ from %zu to %zu, the first being %#" PRIx64
+		"\n",
+		number, object, message->sequence, message->index, message->format, message->data,
+		message->size, size_of(number), count, first, last, words[first]);
+}
+
 void messages_note(struct worker *worker, uint64_t object, const struct shmbus_message *message)
 {
 	uint64_t number, form = message->lost ? FORM_GAP : message->format;
@@ -29,8 +61,10 @@ void messages_note(struct worker *worker, uint64_t object, const struct shmbus_m
 	}
 	REQUIRE(message->lost || message->size >= sizeof(number));
 	number = message->lost ? message->lost : *(const uint64_t *)message->data;
-	REQUIRE(message->lost || (message->size == size_of(number) &&
-				  has_pattern(message->data, message->size, number)));
+	if (!message->lost && !is_whole(message, number)) {
+		describe_damage(object, message, number);
+		REQUIRE(!"a message is whole");
+	}
 	if (form != SHMBUS_PLAIN)
 		history_add(FORM_SEEN, object, form, 0, 0);
 	history_add(RECEIVED, object, number, message->sequence, message->sender);

@@ -6,7 +6,16 @@
 
 SWEEP_SUITE(halted_service);
 
-static enum { ANNOUNCE, HANDLE, RESPOND, CLOSE, CALL, SEND_AGAIN, CLOSE_CALLER } operation;
+static enum {
+	ANNOUNCE,
+	HANDLE,
+	RESPOND,
+	CLOSE,
+	CALL,
+	SEND_AGAIN,
+	CLOSE_CALLER,
+	CLOSE_BUS
+} operation;
 static struct shmbus *bus;
 static struct shmbus_caller *caller;
 static struct shmbus_server *server;
@@ -212,6 +221,41 @@ static void judge_caller(enum fate fate)
 	     (operation == CLOSE_CALLER && tally->runs['v'] == 1));
 }
 
+static struct child *late_leader;
+
+static void set_up_late_leader(void)
+{
+	set_up();
+	await_leader(bus, late_leader = spawn_server());
+	stop_child(late_leader);
+}
+
+static void call_and_close_bus(void *)
+{
+	struct shmbus *own = open_bus();
+
+	start_call(open_caller(own), "v", OPTIONS());
+	await_other_threads_asleep();
+	trace_begin();
+	shmbus_close(disown(own));
+	trace_end();
+	stay();
+}
+
+/* The leader reads the request only once every unused entry has become a channel. */
+static void judge_mailbox(enum fate)
+{
+	struct shmbus_channel *strangers[32];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
+		strangers[i] = open_channel(bus, (char[]){ (char)('A' + i), 0 }, 0);
+	resume_child(late_leader);
+	must_succeed(call_text(caller, "x", OPTIONS(), NULL));
+	must_succeed(call_text(caller, "y", OPTIONS(), NULL));
+	for (size_t i = 0; i < G_N_ELEMENTS(strangers); i++)
+		expect_silence(strangers[i]);
+}
+
 #define SWEEP_SERVICE(name, what, ...)                                                             \
 	Test(halted_service, name)                                                                 \
 	{                                                                                          \
@@ -226,3 +270,5 @@ SWEEP_SERVICE(end_term, CLOSE, ROBBED, set_up, lead, before_leader, judge_leader
 SWEEP_SERVICE(start_call, CALL, 0, set_up, call, before_caller, judge_caller)
 SWEEP_SERVICE(follow_leader, SEND_AGAIN, 0, set_up, call, before_caller, judge_caller)
 SWEEP_SERVICE(close_caller, CLOSE_CALLER, 0, set_up, call, before_caller, judge_caller)
+SWEEP_SERVICE(close_callers_bus, CLOSE_BUS, 0, set_up_late_leader, call_and_close_bus, NULL,
+	      judge_mailbox)
