@@ -22,14 +22,8 @@ static size_t size_of(uint64_t number)
 	return mixed % 2 ? 8 : 8 + mixed % (mixed % 16 ? 120 : 9000);
 }
 
-static bool is_whole(const struct shmbus_message *message, uint64_t number)
-{
-	return message->size == size_of(number) &&
-	       has_pattern(message->data, message->size, number);
-}
-
-/* Such a failure is too rare to be repeated at will, so it says all that it can. */
-static void describe_damage(uint64_t object, const struct shmbus_message *message, uint64_t number)
+/* Such a failure is too rare to be repeated at will, so it says all that it can. False. */
+static bool describe_damage(uint64_t object, const struct shmbus_message *message, uint64_t number)
 {
 	g_autofree uint64_t *due = g_malloc(message->size);
 	const uint64_t *words = message->data;
@@ -49,6 +43,7 @@ static void describe_damage(uint64_t object, const struct shmbus_message *messag
 		"\n",
 		number, object, message->sequence, message->index, message->format, message->data,
 		message->size, size_of(number), count, first, last, words[first]);
+	return false;
 }
 
 void messages_note(struct worker *worker, uint64_t object, const struct shmbus_message *message)
@@ -61,10 +56,10 @@ void messages_note(struct worker *worker, uint64_t object, const struct shmbus_m
 	}
 	REQUIRE(message->lost || message->size >= sizeof(number));
 	number = message->lost ? message->lost : *(const uint64_t *)message->data;
-	if (!message->lost && !is_whole(message, number)) {
-		describe_damage(object, message, number);
-		REQUIRE(!"a message is whole");
-	}
+	REQUIRE(message->lost ||
+		(message->size == size_of(number) &&
+		 has_pattern(message->data, message->size, number)) ||
+		describe_damage(object, message, number));
 	if (form != SHMBUS_PLAIN)
 		history_add(FORM_SEEN, object, form, 0, 0);
 	history_add(RECEIVED, object, number, message->sequence, message->sender);
