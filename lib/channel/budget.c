@@ -27,8 +27,7 @@ static uint64_t footprint(struct pair_value entry, bool large)
 	union location location = { entry.value };
 	union tag tag = { entry.version };
 
-	if (tag.kind <= INLINE_MAX || tag.kind == KIND_GAP ||
-	    class_is_large(location.size_class) != large)
+	if (!tag_has_location(tag) || class_is_large(location.size_class) != large)
 		return 0;
 	return large ? class_size(location.size_class)
 		     : roundup((uint64_t)location.size, payload_alignment(location.size));

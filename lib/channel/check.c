@@ -9,7 +9,7 @@ static bool is_well_formed(const struct ring *ring, struct pair_value entry)
 	union location location = { entry.value };
 	union tag tag = { entry.version };
 
-	return tag.kind <= INLINE_MAX || tag.kind == KIND_GAP ||
+	return !tag_has_location(tag) ||
 	       (tag.kind <= KIND_LAST && location.size_class < SIZE_CLASSES &&
 		location.size <= class_size(location.size_class) &&
 		segment_at(&ring->self->segment, (uint64_t)location.offset * PAYLOAD_ALIGNMENT,

@@ -57,6 +57,12 @@ union tag {
 	};
 };
 
+/* Whether the entry's value is a union location. */
+static inline bool tag_has_location(union tag tag)
+{
+	return tag.kind > INLINE_MAX && tag.kind != KIND_GAP;
+}
+
 #define PAYLOAD_ALIGNMENT 16
 
 union location {

@@ -41,8 +41,7 @@ struct handle {
 void handle_register(struct handle *handle, struct shmbus *bus, handle_detach_fn *detach);
 void handle_close(struct handle *handle);
 
-/* A bus that closes detaches its newest handle first. Have this one go before all that it has now.
- */
+/* Count it as its bus's newest handle. A bus that closes detaches the newest first. */
 void handle_renew(struct handle *handle);
 
 /* For a call on the bus itself: register and enter a handle that lasts for that call. */
