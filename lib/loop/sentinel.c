@@ -67,6 +67,16 @@ static int64_t make_round(struct sentinel *sentinel)
 	return until;
 }
 
+/*
+ * Knock for a sender that could not, even if its news has been taken: it disarmed the bell, so
+ * nobody else will. Only a client that has armed it again is owed nothing. False to try again.
+ */
+static bool relay_knock(struct loop *loop)
+{
+	return !loop->socket.fd || load32(&loop->doorbell->polling.state) & BELL_ARMED ||
+	       knock(&loop->socket, load(&loop->doorbell->address));
+}
+
 static void *keep_watch(void *argument)
 {
 	struct sentinel *sentinel = argument;
@@ -82,9 +92,8 @@ static void *keep_watch(void *argument)
 		watches[WATCH_RELAY] = futex_sample(&loop->doorbell->relay);
 		watches[WATCH_NUDGES] = futex_sample(&loop->handle.bus->nudges);
 		if (sentinel == loop->sentinels.first && watches[WATCH_RELAY].seen != relayed &&
-		    loop->socket.fd && loop_has_work(loop))
-			knock(&loop->socket, load(&loop->doorbell->address));
-		relayed = watches[WATCH_RELAY].seen;
+		    relay_knock(loop))
+			relayed = watches[WATCH_RELAY].seen;
 		gather_lives(sentinel, &watches[WATCH_FIRST_LIFE]);
 		count = WATCH_FIRST_LIFE + sentinel->count;
 		until = make_round(sentinel);

@@ -117,6 +117,43 @@ TEST(descriptor, loses_none_across_network_namespaces)
 	converse(true);
 }
 
+static void stall(int)
+{
+	say(0);
+	await_cue();
+}
+
+/* Its knock is held up, and then fails as it would from another network namespace. */
+static void post_with_a_slow_failing_knock(void *)
+{
+	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
+
+	await_cue();
+	signal(SIGSYS, stall);
+	forbid_system_call(SYS_sendto, SECCOMP_RET_TRAP);
+	post_text(sender, "first");
+}
+
+TEST(descriptor, stays_alive_when_a_relayed_knock_comes_after_its_event_was_taken)
+{
+	struct child *sender = spawn(post_with_a_slow_failing_knock, NULL);
+	struct shmbus *bus = open_bus();
+
+	watch(bus, "news", 0);
+	cr_assert_not(is_readable(shmbus_event_fd(bus), 0));
+	tell(sender);
+	hear(sender);
+	expect_event(bus, SHMBUS_EVENT_MESSAGE);
+	/* This leaves the client with nothing to do, and does not drain the descriptor. */
+	shmbus_event_cancel(bus);
+	cr_assert_eq(shmbus_next_event(bus, &(struct shmbus_event){}, PATIENCE), -ECANCELED);
+	tell(sender);
+	cr_assert_eq(await_exit(sender), 0);
+	await_other_threads_asleep();
+	post_text(open_channel(open_bus(), "news", SHMBUS_POST_ONLY), "second");
+	cr_assert_arr_eq(poll_event(bus, SHMBUS_EVENT_MESSAGE).message.data, "second", 6);
+}
+
 static void post_on_cue(void *fatal_calls)
 {
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
