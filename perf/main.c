@@ -7,11 +7,11 @@
 
 int main(int argc, char **argv)
 {
-	const struct benchmark *tables[] = { message_benchmarks, lock_benchmarks,
-					     setup_benchmarks,   command_benchmarks,
-					     call_benchmarks,    database_benchmarks,
-					     store_benchmarks,   cache_benchmarks,
-					     growth_benchmarks };
+	const struct benchmark *tables[] = { message_benchmarks,       lock_benchmarks,
+					     setup_benchmarks,         command_benchmarks,
+					     call_benchmarks,          database_benchmarks,
+					     store_benchmarks,         cache_benchmarks,
+					     handle_growth_benchmarks, lock_growth_benchmarks };
 	struct report report = { .text = stdout,
 				 .json = argc > 1 ? fopen(argv[1], "we") : NULL,
 				 .prefixes = argv + 2,
