@@ -16,6 +16,9 @@ struct bus_part {
 
 enum bus_part_name { PART_LOOP, PART_INBOX, PART_ROSTER, PART_COUNT };
 
+#define POKE_WIDTH 14
+#define POKE_WORDS ((1u << POKE_WIDTH) / 64)
+
 struct shmbus {
 	word32 status;
 	struct client client;
@@ -36,6 +39,7 @@ struct shmbus {
 	 * loading the part): the new loop sees the cancel, or the cancel sees the loop. */
 	word32 nudges;
 	word32 events_cancelled;
+	word pokes[POKE_WORDS];
 };
 
 /* Let go of whatever it still has of the slot, the segment and its descriptors. */

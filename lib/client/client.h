@@ -37,7 +37,8 @@
 enum slot_phase { SLOT_FREE, SLOT_JOINING, SLOT_LIVE };
 #define SLOT_PHASE_BITS 2
 
-#define DOORBELL_WORDS 4
+#define DOORBELL_WIDTH 8
+#define DOORBELL_WORDS ((1u << DOORBELL_WIDTH) / 64)
 
 /* See doorbell.h. */
 struct doorbell {
@@ -51,6 +52,8 @@ struct doorbell {
 	word32 relay;
 	/* Drawn by whoever grants the owner a request, to put its grants in order. */
 	word32 tickets;
+	/* By the owner: that of its groups. Above DOORBELL_WIDTH, they are the slot's fine bits. */
+	word32 width;
 };
 
 struct profile {
@@ -75,7 +78,9 @@ struct client_slot {
 	struct profile profile;
 	/* See peer/address.h. */
 	struct pair inbox;
-	word spare[12];
+	/* A link; see doorbell.h. */
+	word fine_bits;
+	word spare[11];
 	alignas(CACHE_LINE) struct doorbell doorbell;
 };
 ASSERT_SIZE(struct client_slot, 384);

@@ -1,6 +1,12 @@
 #include "client/doorbell.h"
 
+#include "client/checker.h"
 #include "os/knock.h"
+#include "segment/arena.h"
+
+#include <limits.h>
+
+#define FINE_SIZE(width) ((UINT64_C(1) << (width)) / CHAR_BIT)
 
 enum { KNOCKER_NONE, KNOCKER_OPENING, KNOCKER_OPEN };
 
@@ -27,14 +33,65 @@ void doorbell_ring(struct client *self, struct doorbell *doorbell)
 	bell_ring(&doorbell->sleeping);
 }
 
+int doorbell_set_width(struct client *self, unsigned width, word **fine)
+{
+	struct client_slot *slot = self->slot;
+
+	if (width > DOORBELL_WIDTH) {
+		void *bits;
+		int rc = arena_provide(&self->segment, &slot->fine_bits, FINE_SIZE(FINE_WIDTH_MAX),
+				       ARENA_SPARSE, &bits);
+
+		if (rc == 0)
+			rc = segment_back(&self->segment, segment_offset(&self->segment, bits),
+					  FINE_SIZE(width));
+		if (rc < 0)
+			return rc;
+		*fine = bits;
+	}
+	store32(&slot->doorbell.width, width);
+	full_fence(); /* width:A */
+	return 0;
+}
+
+/* NULL if they are damaged. Once backed they stay so, for whoever resumes with an old width. */
+static word *fine_bits_of(struct client *self, struct client_slot *slot, unsigned width)
+{
+	return width >= FINE_WIDTH_MIN && width <= FINE_WIDTH_MAX
+		       ? segment_follow(&self->segment, &slot->fine_bits, FINE_SIZE(FINE_WIDTH_MAX))
+		       : NULL;
+}
+
+void doorbell_check(struct client *self, struct checker *checker)
+{
+	for (uint32_t number = 0; number < client_slot_count(self); number++) {
+		struct client_slot *slot = client_slot_of(self, number);
+		unsigned width = slot ? load32(&slot->doorbell.width) : 0;
+
+		if (width > DOORBELL_WIDTH && !fine_bits_of(self, slot, width))
+			checker_note(checker,
+				     fail_damaged("client slot %u has a doorbell without its bits",
+						  number));
+	}
+}
+
+static void mark_seat(struct client *self, struct client_slot *slot, const struct seat *seat)
+{
+	unsigned width = load32(&slot->doorbell.width); /* width:B */
+	word *fine = fine_bits_of(self, slot, width);
+
+	if (fine)
+		group_mark(fine, doorbell_group(self, seat, width));
+	group_mark(slot->doorbell.ready, doorbell_group(self, seat, DOORBELL_WIDTH));
+}
+
 void summons_answer(struct client *self, struct seat *seat)
 {
 	uint32_t summons = load32(&seat->summons);
 	struct client_slot *slot = client_slot(self, load(&seat->owner));
-	unsigned group = doorbell_group(self, seat);
 
 	if (slot) {
-		set_bits(&slot->doorbell.ready[group / 64], UINT64_C(1) << group % 64);
+		mark_seat(self, slot, seat);
 		doorbell_ring(self, &slot->doorbell);
 	}
 	cas32(&seat->summons, summons, summons & ~SUMMONS_ARMED);

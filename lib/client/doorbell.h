@@ -10,21 +10,39 @@
  *   summons:A  arming, then looking for news    summons:B  making news, then loading the summons
  *              The owner sees the news, or its maker sees the summons.
  *   The bells pair in the same way with `ready`; see os/bell.h.
+ *
+ * A bit stands for a group of seats: the first `width` bits of their hashes. A client with many
+ * seats has more groups than `ready` has bits. Then a group's fine bit is set first, and `ready`
+ * says in which part of those to look.
+ *
+ *   width:A  storing it, then looking at every seat    width:B  making news, then loading it
  */
 #ifndef CLIENT_DOORBELL_H
 #define CLIENT_DOORBELL_H
 
 #include "client/seat.h"
 
-#define DOORBELL_GROUPS (DOORBELL_WORDS * 64)
+/* From one word of fine bits for each bit of `ready`. */
+#define FINE_WIDTH_MIN (DOORBELL_WIDTH + 6u)
+#define FINE_WIDTH_MAX 20u
 
-/* The bit of `ready` that stands for a seat, and for others. */
-static inline unsigned doorbell_group(struct client *self, const struct seat *seat)
+static inline uint32_t doorbell_group(struct client *self, const struct seat *seat, unsigned width)
 {
-	return (unsigned)((segment_offset(&self->segment, seat) * UINT64_C(0x9e3779b97f4a7c15)) >>
-			  32) %
-	       DOORBELL_GROUPS;
+	return (uint32_t)(segment_offset(&self->segment, seat) / CACHE_LINE *
+				  UINT64_C(0x9e3779b97f4a7c15) >>
+			  (64 - width));
 }
+
+static inline void group_mark(word *bits, uint32_t group)
+{
+	set_bits(&bits[group / 64], UINT64_C(1) << group % 64);
+}
+
+/* Of its own doorbell. *fine is set if the width needs fine bits. */
+int doorbell_set_width(struct client *self, unsigned width, word **fine);
+
+struct checker;
+void doorbell_check(struct client *self, struct checker *checker);
 
 /* Wake the doorbell's client if it waits. What it is to find must be in place, behind a barrier. */
 void doorbell_ring(struct client *self, struct doorbell *doorbell);

@@ -1,5 +1,6 @@
 #include "cache/check.h"
 #include "channel/check.h"
+#include "client/doorbell.h"
 #include "client/handle.h"
 #include "lock/check.h"
 #include "peer/address.h"
@@ -18,6 +19,7 @@ int shmbus_check(struct shmbus *bus, void (*report)(void *context, const char *p
 	if (rc < 0)
 		return rc;
 	client_check(&bus->client, &checker);
+	doorbell_check(&bus->client, &checker);
 	channel_check(&bus->client, &checker);
 	address_check(&bus->client, &checker);
 	lock_check(&bus->client, &checker);

@@ -246,7 +246,7 @@ void shmbus_lock_cancel(struct shmbus_lock *lock)
 {
 	handle_cancel((struct handle *)lock);
 	if (lock && load32(&lock->requested)) /* cancel:B, in request.c */
-		futex_bump(&lock->handle.bus->nudges);
+		source_poke(lock->handle.bus, &lock->seat->seat);
 }
 
 const char *shmbus_previous_name(enum shmbus_previous previous)

@@ -12,8 +12,8 @@ static void complete(struct shmbus_lock *lock, int stage, uint32_t ticket)
 	struct request *request = &lock->request;
 
 	request->stage = stage;
-	request->source.peer = 0;
-	request->source.deadline = 0;
+	source_heed(&request->source, 0);
+	source_set_deadline(&request->source, 0);
 	source_complete(&request->source, ticket);
 }
 
@@ -73,7 +73,6 @@ static void advance_pending(struct shmbus_lock *lock)
 	} else if (rc == 0 && has_expired(request)) {
 		rc = -ETIMEDOUT;
 	} else {
-		request->source.peer = request->blocker.client;
 		source_heed(&request->source, request->blocker.client);
 	}
 	if (rc < 0)
@@ -155,13 +154,12 @@ int request_make(struct shmbus_lock *lock, unsigned flags, int64_t timeout, void
 	rc = lock_ask(lock, flags, timeout, &request->grant, &request->status);
 	if (rc < 0) {
 		store32(&lock->requested, false);
-	} else if (request->status) {
-		if (timeout != SHMBUS_FOREVER)
-			request->source.deadline = time_after(clock_now(), timeout);
-		source_add(loop, &request->source);
 	} else {
 		request->source.loop = loop;
-		complete(lock, REQUEST_GRANTED, next_ticket(lock));
+		if (!request->status)
+			complete(lock, REQUEST_GRANTED, next_ticket(lock));
+		else if (timeout != SHMBUS_FOREVER)
+			source_set_deadline(&request->source, time_after(clock_now(), timeout));
 		source_add(loop, &request->source);
 	}
 	loop_unlock(loop);

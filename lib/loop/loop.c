@@ -25,7 +25,9 @@ static void discard(struct loop *loop)
 {
 	descriptor_close(&loop->socket);
 	sentinels_free(&loop->sentinels);
-	free(loop->completions.heap);
+	free(loop->completions.nodes);
+	free(loop->rounds.deadlines.nodes);
+	free(loop->groups.heads);
 	free(loop);
 }
 
@@ -47,11 +49,12 @@ static int make_loop(struct shmbus *bus, struct bus_part **part)
 	loop->part.close = close_loop;
 	loop->doorbell = &bus->client.slot->doorbell;
 	pthread_mutex_init(&loop->mutex, NULL);
-	for (size_t i = 0; i < CAA_ARRAY_SIZE(loop->groups); i++)
-		CDS_INIT_LIST_HEAD(&loop->groups[i]);
+	CDS_INIT_LIST_HEAD(&loop->sources);
 	turns_begin(loop);
 	loop_lock(loop);
-	rc = sentinels_start(loop);
+	rc = groups_begin(loop, &bus->client);
+	if (rc == 0)
+		rc = sentinels_start(loop);
 	if (rc == 0)
 		handle_register(&loop->handle, bus, detach);
 	loop->handle.fences_itself = true;
@@ -72,6 +75,24 @@ int loop_find(struct shmbus *bus, struct loop **loop)
 	return rc;
 }
 
+/* Beforehand, so that nothing that a source does can fail. */
+static int make_room(struct loop *loop)
+{
+	int rc = heap_reserve(&loop->completions, loop->source_count + 1);
+	struct source *source;
+
+	if (rc == 0)
+		rc = heap_reserve(&loop->rounds.deadlines, loop->source_count + 1);
+	if (rc == 0)
+		rc = groups_reserve(loop);
+	if (rc <= 0)
+		return rc;
+	cds_list_for_each_entry(source, &loop->sources, link)
+		loop_review(loop, source);
+	loop_ring(loop);
+	return 0;
+}
+
 int loop_lock_for_source(struct shmbus *bus, struct loop **loop)
 {
 	int rc = loop_find(bus, loop);
@@ -79,8 +100,7 @@ int loop_lock_for_source(struct shmbus *bus, struct loop **loop)
 	if (rc < 0)
 		return rc;
 	loop_lock(*loop);
-	/* Now, so that completing cannot fail. */
-	rc = completions_reserve(&(*loop)->completions, (*loop)->source_count + 1);
+	rc = make_room(*loop);
 	if (rc < 0)
 		loop_unlock(*loop);
 	return rc;
@@ -90,12 +110,10 @@ void source_add(struct loop *loop, struct source *source)
 {
 	source->loop = loop;
 	CDS_INIT_LIST_HEAD(&source->turn);
-	cds_list_add_tail(
-		&source->group,
-		&loop->groups[doorbell_group(handle_client(&loop->handle), source->seat)]);
+	cds_list_add_tail(&source->link, &loop->sources);
+	groups_add(loop, source);
 	loop->source_count++;
 	loop_review(loop, source);
-	sentinels_mind_deadline(loop, source->deadline);
 	loop_ring(loop);
 }
 
@@ -121,24 +139,46 @@ void source_remove(struct source *source)
 		return;
 	loop_lock(loop);
 	turns_drop(loop, source);
-	cds_list_del(&source->group);
+	rounds_set_deadline(loop, source, 0);
+	rounds_set_peer(loop, source, 0);
+	cds_hlist_del(&source->group);
+	cds_list_del(&source->link);
 	loop->source_count--;
 	source->loop = NULL;
 	loop_unlock(loop);
 }
 
-void source_reconsider(struct source *source, int64_t deadline, bool has_events)
+void source_reconsider(struct source *source)
 {
-	source->deadline = deadline;
-	sentinels_mind_deadline(source->loop, deadline);
-	if (has_events && source_rests(source)) {
+	if (source_rests(source)) {
 		loop_review(source->loop, source);
 		loop_ring(source->loop);
 	}
 }
 
+void source_set_deadline(struct source *source, int64_t deadline)
+{
+	if (deadline == source->deadline)
+		return;
+	rounds_set_deadline(source->loop, source, deadline);
+	sentinels_mind_deadline(source->loop, deadline);
+}
+
 void source_heed(struct source *source, uint64_t client)
 {
+	rounds_set_peer(source->loop, source, client);
 	if (client)
 		sentinels_watch(source->loop, client);
+}
+
+void source_heed_too(struct source *source, uint64_t client)
+{
+	rounds_set_peer(source->loop, source, MANY_PEERS);
+	sentinels_watch(source->loop, client);
+}
+
+void source_poke(struct shmbus *bus, const struct seat *seat)
+{
+	group_mark(bus->pokes, doorbell_group(&bus->client, seat, POKE_WIDTH));
+	futex_bump(&bus->nudges);
 }

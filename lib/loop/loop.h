@@ -11,7 +11,8 @@
 
 #include "client/doorbell.h"
 #include "client/handle.h"
-#include "loop/completions.h"
+#include "loop/groups.h"
+#include "loop/rounds.h"
 #include "loop/sentinel.h"
 
 struct loop {
@@ -21,15 +22,17 @@ struct loop {
 	struct doorbell *doorbell;
 	/* The pollable descriptor, once it has been asked for. */
 	struct descriptor socket;
-	struct cds_list_head groups[DOORBELL_GROUPS];
+	struct cds_list_head sources;
 	size_t source_count;
+	struct groups groups;
 	struct cds_list_head turns;
 	size_t turn_count;
 	/* Events that were there to be taken, since the last wait. */
 	size_t streak;
 	/* Ordered sources share the turn of `herald`, which takes them from `completions`. */
-	struct completions completions;
+	struct heap completions;
 	struct source herald;
+	struct rounds rounds;
 	struct sentinels sentinels;
 };
 

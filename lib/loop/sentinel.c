@@ -7,64 +7,78 @@
 #include <stdlib.h>
 #include <sys/prctl.h>
 
+/* Only the first sentinel heeds the relay. The others sleep on their nudges twice. */
 enum { WATCH_RELAY, WATCH_NUDGES, WATCH_FIRST_LIFE };
 #define LIVES_MAX (FUTEX_WATCH_MAX - WATCH_FIRST_LIFE)
+
+struct charge {
+	uint64_t client;
+	/* It has died, and some source waits until it is gone, which nothing signals. */
+	bool is_dying;
+};
 
 struct sentinel {
 	struct loop *loop;
 	struct sentinel *next;
 	pthread_t thread;
-	/* A client stays here until it ends. */
-	uint64_t clients[LIVES_MAX];
+	word32 nudges;
+	struct charge charges[LIVES_MAX];
 	unsigned count;
 	int64_t fence_poll;
 };
 
-/* Find what to sleep on, and forget the clients that have ended. */
-static void gather_lives(struct sentinel *sentinel, struct watch *lives)
+static bool is_first(const struct sentinel *sentinel)
 {
-	struct loop *loop = sentinel->loop;
-
-	for (unsigned i = 0; i < sentinel->count;) {
-		uint64_t client = sentinel->clients[i];
-		uint64_t *watched = &loop->sentinels.watched[client % CLIENT_LIMIT];
-
-		if (client_watch(handle_client(&loop->handle), client, &lives[i])) {
-			i++;
-			continue;
-		}
-		if (*watched == client)
-			*watched = 0;
-		sentinel->clients[i] = sentinel->clients[--sentinel->count];
-		sentinel->fence_poll = FENCE_POLL_MIN;
-	}
+	return sentinel == sentinel->loop->sentinels.first;
 }
 
-/* Review the sources that are due, and say when to do so again. */
-static int64_t make_round(struct sentinel *sentinel)
+static word32 *nudges_of(struct sentinel *sentinel)
+{
+	return is_first(sentinel) ? &sentinel->loop->handle.bus->nudges : &sentinel->nudges;
+}
+
+static word32 *relay_of(struct sentinel *sentinel)
+{
+	return is_first(sentinel) ? &sentinel->loop->doorbell->relay : &sentinel->nudges;
+}
+
+/* For one that is not alive. False once there is nothing more to tell. */
+static bool mourn(struct sentinel *sentinel, struct charge *charge)
 {
 	struct loop *loop = sentinel->loop;
-	int64_t now = clock_now(), until = now + BACKSTOP;
-	struct source *source;
 
-	for (unsigned group = 0; group < DOORBELL_GROUPS; group++) {
-		cds_list_for_each_entry(source, &loop->groups[group], group) {
-			if (source_rests(source) && source->kind->is_due(source))
-				loop_review(loop, source);
-			/* One whose deadline has passed has its turn by now. */
-			if (source->deadline > now)
-				until = MIN(until, source->deadline);
-			/* Its peer has died, and yet it is not due: it waits for the fence. */
-			if (source->peer && source_rests(source) &&
-			    !client_is_alive(handle_client(&loop->handle), source->peer))
-				until = MIN(until, now + sentinel->fence_poll);
-		}
+	if (!charge->is_dying) {
+		charge->is_dying = true;
+		sentinel->fence_poll = FENCE_POLL_MIN;
+		return rounds_mourn(loop, charge->client);
 	}
-	sentinel->fence_poll = MIN(2 * sentinel->fence_poll, FENCE_POLL_MAX);
-	loop_ring(loop);
-	if (sentinel == loop->sentinels.first)
-		loop->sentinels.next_round = until;
-	return until;
+	if (!client_is_gone(handle_client(&loop->handle), charge->client))
+		return true;
+	rounds_mourn(loop, charge->client);
+	return false;
+}
+
+/* Returns how many there are to sleep on. The other charges are dying. */
+static unsigned gather_lives(struct sentinel *sentinel, struct watch *lives)
+{
+	struct loop *loop = sentinel->loop;
+	unsigned alive = 0;
+
+	for (unsigned i = 0; i < sentinel->count;) {
+		struct charge *charge = &sentinel->charges[i];
+		uint64_t *watched = &loop->sentinels.watched[charge->client % CLIENT_LIMIT];
+
+		if (client_watch(handle_client(&loop->handle), charge->client, &lives[alive])) {
+			alive++;
+		} else if (!mourn(sentinel, charge)) {
+			if (*watched == charge->client)
+				*watched = 0;
+			*charge = sentinel->charges[--sentinel->count];
+			continue;
+		}
+		i++;
+	}
+	return alive;
 }
 
 /*
@@ -86,22 +100,29 @@ static void *keep_watch(void *argument)
 
 	prctl(PR_SET_NAME, "shmbus-events");
 	for (loop_lock(loop); !loop->sentinels.stopping; loop_lock(loop)) {
-		unsigned count;
-		int64_t until;
+		int64_t until = clock_now() + BACKSTOP;
+		unsigned alive;
 
-		watches[WATCH_RELAY] = futex_sample(&loop->doorbell->relay);
-		watches[WATCH_NUDGES] = futex_sample(&loop->handle.bus->nudges);
-		if (sentinel == loop->sentinels.first && watches[WATCH_RELAY].seen != relayed &&
-		    relay_knock(loop))
-			relayed = watches[WATCH_RELAY].seen;
-		gather_lives(sentinel, &watches[WATCH_FIRST_LIFE]);
-		count = WATCH_FIRST_LIFE + sentinel->count;
-		until = make_round(sentinel);
+		watches[WATCH_RELAY] = futex_sample(relay_of(sentinel));
+		watches[WATCH_NUDGES] = futex_sample(nudges_of(sentinel));
+		alive = gather_lives(sentinel, &watches[WATCH_FIRST_LIFE]);
+		if (is_first(sentinel)) {
+			if (watches[WATCH_RELAY].seen != relayed && relay_knock(loop))
+				relayed = watches[WATCH_RELAY].seen;
+			until = loop->sentinels.next_round = rounds_make(loop);
+		}
+		if (alive < sentinel->count) {
+			int64_t next_poll = clock_now() + sentinel->fence_poll;
+
+			until = MIN(until, next_poll);
+			sentinel->fence_poll = MIN(2 * sentinel->fence_poll, FENCE_POLL_MAX);
+		}
+		loop_ring(loop);
 		loop_unlock(loop);
-		futex_sleep_any(watches, count, until,
-				count > WATCH_FIRST_LIFE ? DEATH_POLL : INTERRUPT_POLL);
-		for (unsigned i = WATCH_FIRST_LIFE; i < count; i++)
-			life_pass_wake_on(watches[i]);
+		futex_sleep_any(watches, WATCH_FIRST_LIFE + alive, until,
+				alive ? DEATH_POLL : INTERRUPT_POLL);
+		for (unsigned i = 0; i < alive; i++)
+			life_pass_wake_on(watches[WATCH_FIRST_LIFE + i]);
 	}
 	loop_unlock(loop);
 	return NULL;
@@ -130,11 +151,6 @@ int sentinels_start(struct loop *loop)
 	return start(loop, &loop->sentinels.first);
 }
 
-static void nudge(struct loop *loop)
-{
-	futex_bump(&loop->handle.bus->nudges);
-}
-
 void sentinels_watch(struct loop *loop, uint64_t client)
 {
 	struct sentinel **link = &loop->sentinels.first;
@@ -150,16 +166,16 @@ void sentinels_watch(struct loop *loop, uint64_t client)
 		start(loop, link);
 	if (!*link)
 		return;
-	(*link)->clients[(*link)->count++] = client;
+	(*link)->charges[(*link)->count++] = (struct charge){ .client = client };
 	*watched = client;
-	nudge(loop);
+	futex_bump(nudges_of(*link));
 }
 
 void sentinels_mind_deadline(struct loop *loop, int64_t deadline)
 {
 	if (deadline && deadline < loop->sentinels.next_round) {
 		loop->sentinels.next_round = deadline;
-		nudge(loop);
+		futex_bump(&loop->handle.bus->nudges);
 	}
 }
 
@@ -168,10 +184,12 @@ void sentinels_stop(struct loop *loop)
 	loop_lock(loop);
 	loop->sentinels.stopping = true;
 	loop_unlock(loop);
-	/* The one word that they sleep on even without futex_waitv. */
-	futex_bump(&loop->doorbell->relay);
-	for (struct sentinel *sentinel = loop->sentinels.first; sentinel; sentinel = sentinel->next)
+	for (struct sentinel *sentinel = loop->sentinels.first; sentinel;
+	     sentinel = sentinel->next) {
+		/* The one word that it sleeps on even without futex_waitv. */
+		futex_bump(relay_of(sentinel));
 		pthread_join(sentinel->thread, NULL);
+	}
 }
 
 void sentinels_free(struct sentinels *sentinels)

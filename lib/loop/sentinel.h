@@ -1,7 +1,7 @@
 /*
  * Sentinels are threads that sleep on other clients' life mutexes, which no descriptor can stand
- * for. Whenever one wakes, it asks every resting source whether it is due. The first also wakes for
- * deadlines and the backstop, and knocks for senders that cannot reach the client's socket.
+ * for. When a client ends, they ask the sources that heed it whether they are due. The first also
+ * makes the rounds, and knocks for senders that cannot reach the client's socket.
  */
 #ifndef LOOP_SENTINEL_H
 #define LOOP_SENTINEL_H

@@ -8,8 +8,12 @@
 
 #include "client/bus.h"
 #include "client/seat.h"
+#include "loop/heap.h"
 
 #include <shmbus/event.h>
+#include <urcu/hlist.h>
+
+#define MANY_PEERS UINT64_MAX
 
 struct loop;
 struct source;
@@ -36,16 +40,18 @@ struct source {
 	void *context;
 	/* NULL unless it has been added. */
 	struct loop *loop;
-	/* The client whose end, and the monotonic time whose coming, can make it due; or 0. */
+	/* The rest is the loop's. The client whose end, and the monotonic time whose coming, can
+	 * make it due; or 0. */
 	uint64_t peer;
 	int64_t deadline;
-	/* The rest is the loop's. `turn` is empty while the source rests. */
-	struct cds_list_head group;
+	/* Empty while the source rests. */
 	struct cds_list_head turn;
 	unsigned misses;
-	uint32_t ticket;
-	/* Its place among the completions, from 1; 0 if it is not there. */
-	size_t completion;
+	struct cds_list_head link;
+	struct cds_hlist_node group;
+	struct cds_hlist_node heeding;
+	struct heap_node timer;
+	struct heap_node completion;
 };
 
 /* Find or make the client's loop, with room for one more source, and lock it. */
@@ -65,10 +71,19 @@ void source_remove(struct source *source);
 /* Queue it by a ticket from its client's doorbell. One that is queued already keeps its place. */
 void source_complete(struct source *source, uint32_t ticket);
 
-/* With the loop locked, after its handle was used: it has a new deadline, and may have events. */
-void source_reconsider(struct source *source, int64_t deadline, bool has_events);
+/* These four need the loop locked. After its handle was used: it may have events. */
+void source_reconsider(struct source *source);
 
-/* Have it asked whether it is due when `client` ends. */
+/* Have it asked whether it is due at this monotonic time, instead of any other; 0 for never. */
+void source_set_deadline(struct source *source, int64_t deadline);
+
+/* The same for when a client ends. */
 void source_heed(struct source *source, uint64_t client);
+
+/* For a source that heeds many. */
+void source_heed_too(struct source *source, uint64_t client);
+
+/* Have the sources at a seat asked at once. It needs no lock, and is async-signal-safe. */
+void source_poke(struct shmbus *bus, const struct seat *seat);
 
 #endif

@@ -23,21 +23,21 @@ static void end_turns(struct loop *loop, struct source *source)
 void turns_drop(struct loop *loop, struct source *source)
 {
 	end_turns(loop, source);
-	if (source->completion)
-		completions_remove(&loop->completions, source);
+	heap_remove(&loop->completions, &source->completion);
 }
 
 void source_complete(struct source *source, uint32_t ticket)
 {
-	if (source->completion)
+	if (source->completion.place)
 		return;
-	source->ticket = ticket;
-	completions_add(&source->loop->completions, source);
+	heap_add(&source->loop->completions, &source->completion, (uint64_t)ticket << 32);
 	give_turn(source->loop, &source->loop->herald);
 }
 
 void loop_review(struct loop *loop, struct source *source)
 {
+	if (!source_rests(source))
+		return;
 	for (;;) {
 		if (!source->kind->is_due(source)) {
 			/* Even if it looks armed: the one who rang may be about to disarm it. */
@@ -61,20 +61,6 @@ static bool doorbell_has_bits(const struct loop *loop)
 	return any;
 }
 
-static OUT_OF_LINE void review_summoned(struct loop *loop)
-{
-	for (unsigned i = 0; i < DOORBELL_WORDS; i++) {
-		for (uint64_t bits = take_bits(&loop->doorbell->ready[i]); bits; bits &= bits - 1) {
-			struct source *source;
-
-			cds_list_for_each_entry(
-				source, &loop->groups[i * 64 + __builtin_ctzll(bits)], group)
-				if (source_rests(source))
-					loop_review(loop, source);
-		}
-	}
-}
-
 static int take_completion(struct source *herald, struct shmbus_event *event)
 {
 	struct loop *loop = herald->loop;
@@ -84,11 +70,11 @@ static int take_completion(struct source *herald, struct shmbus_event *event)
 	/* A grant was rung for before any that it led to was made. So this finds all earlier ones.
 	 */
 	while (doorbell_has_bits(loop))
-		review_summoned(loop);
-	first = completions_first(&loop->completions);
-	if (!first)
+		groups_visit_summoned(loop, loop_review);
+	if (!loop->completions.count)
 		return -EAGAIN;
-	completions_remove(&loop->completions, first);
+	first = caa_container_of(heap_first(&loop->completions), struct source, completion);
+	heap_remove(&loop->completions, &first->completion);
 	herald->context = first->context;
 	rc = first->kind->take(first, event);
 	loop_review(loop, first);
@@ -109,7 +95,7 @@ static void rest(struct loop *loop, struct source *source)
 	end_turns(loop, source);
 	if (source != &loop->herald)
 		loop_review(loop, source);
-	else if (completions_first(&loop->completions))
+	else if (loop->completions.count)
 		give_turn(loop, source);
 }
 
@@ -127,7 +113,7 @@ static struct source *next_in_turn(struct loop *loop)
 int loop_take(struct loop *loop, struct shmbus_event *event)
 {
 	if (doorbell_has_bits(loop))
-		review_summoned(loop);
+		groups_visit_summoned(loop, loop_review);
 	for (size_t left = loop->turn_count; left && loop->turn_count; left--) {
 		struct source *source = next_in_turn(loop);
 		int rc = source->kind->take(source, event);

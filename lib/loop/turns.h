@@ -15,7 +15,7 @@ int loop_take(struct loop *loop, struct shmbus_event *event);
 /* Let every source rest that can. */
 void loop_rest(struct loop *loop);
 
-/* Do what is due at a resting source, or else arm it again. */
+/* If the source rests: do what is due there, or else arm it again. */
 void loop_review(struct loop *loop, struct source *source);
 
 /* Whether a source has a turn, or the doorbell has a bit set. */

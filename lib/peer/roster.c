@@ -72,7 +72,7 @@ static int take(struct source *source, struct shmbus_event *event)
 	if (known->present) {
 		event->type = SHMBUS_EVENT_PEER_JOINED;
 		peer_describe(self, &client, &known->peer);
-		source_heed(source, client.id);
+		source_heed_too(source, client.id);
 	} else {
 		event->type = client_has_left(self, known->peer.client) ? SHMBUS_EVENT_PEER_LEFT
 									: SHMBUS_EVENT_PEER_DIED;

@@ -32,8 +32,9 @@ static void update_sources(struct shmbus_caller *caller)
 
 	store32(&caller->has_done, caller_first(caller, CALL_DONE) != NULL);
 	source_heed(&caller->leader_source, load(&caller->leader));
-	source_reconsider(&caller->reply_source, due == SHMBUS_FOREVER ? 0 : due,
-			  load32(&caller->has_done));
+	source_set_deadline(&caller->reply_source, due == SHMBUS_FOREVER ? 0 : due);
+	if (load32(&caller->has_done))
+		source_reconsider(&caller->reply_source);
 }
 
 void caller_update_sources(struct shmbus_caller *caller)

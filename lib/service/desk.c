@@ -74,7 +74,7 @@ static bool leave(struct desk *desk, struct notice notice)
 	is_left = is_attended(desk);
 	if (is_left) {
 		desk->notices[(desk->first + desk->count++) % NOTICES_MAX] = notice;
-		source_reconsider(&desk->source, 0, true);
+		source_reconsider(&desk->source);
 	}
 	if (is_left && halts(notice.type))
 		for (desk->is_halted = true; desk->is_halted && is_left;)
