@@ -21,6 +21,7 @@
 #define CLIENT_DOORBELL_H
 
 #include "client/seat.h"
+#include "segment/hash.h"
 
 /* From one word of fine bits for each bit of `ready`. */
 #define FINE_WIDTH_MIN (DOORBELL_WIDTH + 6u)
@@ -28,9 +29,7 @@
 
 static inline uint32_t doorbell_group(struct client *self, const struct seat *seat, unsigned width)
 {
-	return (uint32_t)(segment_offset(&self->segment, seat) / CACHE_LINE *
-				  UINT64_C(0x9e3779b97f4a7c15) >>
-			  (64 - width));
+	return (uint32_t)hash_scatter(segment_offset(&self->segment, seat) / CACHE_LINE, width);
 }
 
 static inline void group_mark(word *bits, uint32_t group)

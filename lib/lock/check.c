@@ -7,15 +7,16 @@ static int check_entry(struct client *self, const struct name_place *place, cons
 {
 	struct lock_view lock = { self, place->entry };
 	struct seat_walk walk = lock_seats(lock);
-	uint64_t served = load(&lock.entry->served);
-	uint64_t newest = MAX(load(&lock.entry->stolen_at), served);
+	uint64_t served = load(&lock.entry->served), shared_until = load(&lock.entry->shared_until);
+	uint64_t newest = MAX(load(&lock.entry->stolen_at), MAX(served, shared_until));
 	struct lock_seat *seat;
 
 	for_each_seat(seat, walk) {
 		uint64_t status = load(&seat->status), stamp = status_stamp(status);
 
 		if (status_phase(status) == LOCK_WAITING &&
-		    (stamp <= served || stamp > load(&lock.entry->last_queued)) &&
+		    (stamp <= served || stamp > load(&lock.entry->last_queued) ||
+		     (stamp <= shared_until && wants_exclusive(seat))) &&
 		    load(&seat->status) == status)
 			return fail_damaged("a waiter for lock \"%s\" is outside its queue", name);
 		newest = MAX(newest, stamp);

@@ -54,11 +54,10 @@ void links_joined(struct lock_view lock, struct lock_seat *seat, struct lock_sea
 		store32(&lock.entry->head, line);
 }
 
-/* The waiter just behind the one at `seat` with *stamp, and then its own stamp; or else NULL. */
-static struct lock_seat *find_next(struct lock_view lock, const struct lock_seat *seat,
-				   uint64_t *stamp)
+/* The waiter at `line` if it is just behind the one with *stamp, and then its own stamp. */
+static struct lock_seat *find_next(struct lock_view lock, uint32_t line, uint64_t *stamp)
 {
-	struct lock_seat *next = seat_at_line(lock, load32(&seat->behind));
+	struct lock_seat *next = seat_at_line(lock, line);
 	uint64_t status = next ? load(&next->status) : LOCK_IDLE;
 
 	if (status_phase(status) != LOCK_WAITING || status_stamp(status) <= *stamp ||
@@ -70,44 +69,55 @@ static struct lock_seat *find_next(struct lock_view lock, const struct lock_seat
 
 /*
  * A waiter blocks the next, or if it is exclusive, the shared ones up to the next exclusive. Each
- * gets the blocker that it would have had without `seat`, behind `before` or at the head.
+ * gets the blocker that it would have had without the one that left, behind `before` or at the
+ * head.
  */
-static bool pass_followers_on(struct lock_view lock, const struct lock_seat *seat,
+static bool pass_followers_on(struct lock_view lock, const struct departure *left,
 			      const struct lock_seat *before, struct lock_seat *next,
 			      uint64_t stamp)
 {
-	uint32_t line = line_of(lock, seat);
+	/* A dead waiter's seat may be in the queue again, and block others rightly. */
+	for (; next && line_of(lock, next) != left->line;
+	     next = find_next(lock, load32(&next->behind), &stamp)) {
+		uint32_t blocker = before ? blocker_behind(lock, before, next) : left->blocker;
 
-	for (; next; next = find_next(lock, next, &stamp)) {
-		uint32_t blocker =
-			before ? blocker_behind(lock, before, next) : load32(&seat->blocker);
-
-		if (cas32(&next->blocker, line, blocker)) /* wake:B, in queue.c */
+		if (cas32(&next->blocker, left->line, blocker)) /* wake:B, in queue.c */
 			lock_wake(lock, next);
-		if (wants_exclusive(next) || !wants_exclusive(seat) ||
+		if (wants_exclusive(next) || !left->exclusive ||
 		    stamp >= load(&lock.entry->last_queued))
 			return true;
 	}
 	return false;
 }
 
-bool links_leave(struct lock_view lock, struct lock_seat *seat, uint64_t status)
+struct departure links_copy(struct lock_view lock, const struct lock_seat *seat, uint64_t status)
 {
-	uint64_t own = status_stamp(status), stamp = own, ahead = load(&seat->ahead);
-	uint32_t before_line = load32(&seat->before);
-	struct lock_seat *before = find_waiter(lock, before_line, ahead), *next;
+	return (struct departure){ .stamp = status_stamp(status),
+				   .ahead = load(&seat->ahead),
+				   .line = line_of(lock, seat),
+				   .before = load32(&seat->before),
+				   .behind = load32(&seat->behind),
+				   .blocker = load32(&seat->blocker),
+				   .exclusive = wants_exclusive(seat) };
+}
+
+bool links_leave(struct lock_view lock, const struct departure *left)
+{
+	struct lock_seat *before = find_waiter(lock, left->before, left->ahead), *next;
+	uint64_t stamp = left->stamp;
 
 	/* Whoever joined before the commit has raised it, and no later one has it for a blocker. */
-	if (cas(&lock.entry->last_queued, own, ahead)) {
-		store32(&lock.entry->tail, before_line);
+	if (cas(&lock.entry->last_queued, left->stamp, left->ahead)) {
+		store32(&lock.entry->tail, left->before);
 		return true;
 	}
-	next = find_next(lock, seat, &stamp);
-	if (!next || !cas(&next->ahead, own, ahead) || !(before || links_is_first(lock, seat)))
+	next = find_next(lock, left->behind, &stamp);
+	if (!next || !cas(&next->ahead, left->stamp, left->ahead) ||
+	    !(before || left->ahead <= load(&lock.entry->served)))
 		return false;
-	store32(&next->before, before_line);
+	store32(&next->before, left->before);
 	store32(before ? &before->behind : &lock.entry->head, line_of(lock, next));
-	return pass_followers_on(lock, seat, before, next, stamp);
+	return pass_followers_on(lock, left, before, next, stamp);
 }
 
 void links_served(struct lock_view lock, uint64_t status, uint32_t behind)
@@ -157,4 +167,56 @@ bool links_find_blocker(struct lock_view lock, const struct lock_seat *seat, uin
 		return false;
 	*blocker = (struct blocker){ last, theirs, owner };
 	return true;
+}
+
+bool links_find_holder(struct lock_view lock, struct blocker *holder)
+{
+	struct lock_state state;
+	struct lock_seat *seat;
+	uint64_t status, owner;
+
+	if (lock_read(lock, &state) < 0)
+		return false;
+	seat = seat_at_line(lock,
+			    state.phase >= LOCK_HELD ? state.seat : load32(&lock.entry->holder));
+	if (!seat)
+		return false;
+	status = load(&seat->status);
+	owner = load(&seat->seat.owner);
+	if (status_phase(status) != LOCK_HELD || !lock_is_active(lock, state, status) ||
+	    queue_is_abandoned(lock.self, owner, status) || load(&seat->status) != status)
+		return false;
+	*holder = (struct blocker){ seat, status, owner };
+	return true;
+}
+
+/* False if it has moved on, since its mode may then be that of its next request. */
+static bool is_exclusive(const struct lock_seat *seat, uint64_t status)
+{
+	return wants_exclusive(seat) && load(&seat->status) == status;
+}
+
+bool links_find_blocking_holder(struct lock_view lock, const struct lock_seat *seat,
+				uint64_t status, struct blocker *holder)
+{
+	bool exclusive = wants_exclusive(seat);
+
+	return (links_is_first(lock, seat) ||
+		(!exclusive && status_stamp(status) <= load(&lock.entry->shared_until))) &&
+	       links_find_holder(lock, holder) &&
+	       (exclusive || is_exclusive(holder->seat, holder->status));
+}
+
+bool links_show_barred(struct lock_view lock, bool exclusive)
+{
+	struct blocker holder;
+	struct lock_seat *head;
+	uint64_t status;
+
+	if (!links_find_holder(lock, &holder))
+		return false;
+	if (exclusive || is_exclusive(holder.seat, holder.status))
+		return true;
+	head = links_find_head(lock, &status);
+	return head && is_exclusive(head, status);
 }

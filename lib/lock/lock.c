@@ -44,7 +44,7 @@ static OUT_OF_LINE int take_if_holders_died(struct shmbus_lock *lock, bool exclu
 					    struct shmbus_grant *grant)
 {
 	struct lock_state now;
-	int rc = queue_settle(lock->view);
+	int rc = links_show_barred(lock->view, exclusive) ? -EAGAIN : queue_settle(lock->view);
 
 	if (rc == 0)
 		rc = take_if_free(lock, exclusive, &now, grant);

@@ -2,6 +2,7 @@
 
 #include "lock/links.h"
 #include "os/error.h"
+#include "segment/hash.h"
 
 /* Commit and apply. -EAGAIN if another change came first. */
 static int enact(struct lock_view lock, struct lock_state now, struct lock_state next)
@@ -98,15 +99,27 @@ bool queue_is_abandoned(struct client *self, uint64_t owner, uint64_t status)
 						    : client_is_gone(self, owner);
 }
 
+static int end_abandoned(struct lock_view lock, struct lock_seat *seat, uint64_t status)
+{
+	struct departure left = links_copy(lock, seat, status);
+	int rc = end_request(lock, seat, status, SHMBUS_PREVIOUS_DIED);
+
+	/* Those who wait for it have been woken by its death. This spares each of them a walk. */
+	if (rc == 0 && status_phase(status) == LOCK_WAITING)
+		links_leave(lock, &left);
+	return rc;
+}
+
 /*
- * End abandoned requests and find the first waiter. Requests newer than `state` are left to their
- * owners, since the walk may have passed the seat of one that is older than they are.
+ * End abandoned requests, renew the links and find the first waiter. Requests newer than `state`
+ * are left to their owners, since the walk may have passed the seat of one that is older than they.
  */
 static int sweep(struct lock_view lock, struct lock_state state, struct lock_seat **head,
 		 uint64_t *head_status)
 {
 	struct seat_walk walk = lock_seats(lock);
-	struct lock_seat *seat;
+	struct lock_seat *seat, *holder = NULL;
+	uint64_t shared_until = state.stamp;
 
 	*head = NULL;
 	for_each_seat(seat, walk) {
@@ -115,39 +128,63 @@ static int sweep(struct lock_view lock, struct lock_state state, struct lock_sea
 		if (status_stamp(status) > state.stamp || !lock_is_active(lock, state, status))
 			continue;
 		if (queue_is_abandoned(lock.self, load(&seat->seat.owner), status)) {
-			/* Those who wait for it have been woken by its death. */
-			if (end_request(lock, seat, status, SHMBUS_PREVIOUS_DIED) == -EUCLEAN)
+			if (end_abandoned(lock, seat, status) == -EUCLEAN)
 				return -EUCLEAN;
-		} else if (status_phase(status) == LOCK_WAITING &&
-			   (!*head || status < *head_status)) {
-			*head = seat;
-			*head_status = status;
+		} else if (status_phase(status) == LOCK_HELD) {
+			holder = seat;
+		} else {
+			if (wants_exclusive(seat))
+				shared_until = MIN(shared_until, status_stamp(status) - 1);
+			if (!*head || status < *head_status) {
+				*head = seat;
+				*head_status = status;
+			}
 		}
 	}
+	if (holder)
+		store32(&lock.entry->holder, (uint32_t)lock_seat_line(lock, holder));
+	if (*head && !walk.error)
+		raise_to(&lock.entry->shared_until, shared_until);
 	return walk.error;
+}
+
+/*
+ * Grant `*head`, and those after it for as long as they fit. -EBUSY leaves *head at the first that
+ * does not, and -ESTALE says that the links led no further.
+ */
+static int grant_from(struct lock_view lock, struct lock_seat **head, uint64_t status)
+{
+	do {
+		bool exclusive = wants_exclusive(*head);
+		int rc;
+
+		while ((rc = try_grant(lock, *head, status)) == -EAGAIN)
+			;
+		/* Nobody can follow an exclusive grant, and its holder has just been seen alive. */
+		if (rc == 0 ? exclusive || !lock_peek(lock).waiters : rc != -ESTALE)
+			return rc;
+	} while ((*head = links_find_head(lock, &status)));
+	return -ESTALE;
 }
 
 int queue_settle(struct lock_view lock)
 {
-	for (;;) {
+	int rc;
+
+	do {
 		struct lock_state state;
 		struct lock_seat *head;
 		uint64_t status = 0;
-		int rc = lock_read(lock, &state);
 
+		rc = lock_read(lock, &state);
 		if (rc < 0 || (!state.holders && !state.waiters))
 			return rc;
 		rc = sweep(lock, state, &head, &status);
 		if (rc < 0 || !head)
 			return rc;
-		while ((rc = try_grant(lock, head, status)) == -EAGAIN)
-			;
-		if (rc == -EUCLEAN)
-			return rc;
-		/* Nobody can follow an exclusive grant, and its holder has just been seen alive. */
-		if (rc == -EBUSY || (rc == 0 && wants_exclusive(head)))
-			return 0;
-	}
+		rc = grant_from(lock, &head, status);
+	} while (rc == -ESTALE);
+	return rc == -EBUSY ? 0 : rc;
 }
 
 /*
@@ -177,22 +214,15 @@ static int settle_and_wake(struct lock_view lock, const struct lock_seat *seat)
 /* Of those whom a holder blocks, all are granted here but the one that is first afterwards. */
 int queue_pass_on(struct lock_view lock, const struct lock_seat *seat)
 {
-	struct lock_seat *head;
 	uint64_t status;
+	struct lock_seat *head = links_find_head(lock, &status);
+	int rc = head ? grant_from(lock, &head, status) : -ESTALE;
 
-	while ((head = links_find_head(lock, &status))) {
-		bool exclusive = wants_exclusive(head);
-		int rc = try_grant(lock, head, status);
-
-		if (rc == -EBUSY &&
-		    load32(&head->blocker) == lock_seat_line(lock, seat)) /* wake:B */
-			lock_wake(lock, head);
-		if (rc == -EBUSY || (rc == 0 && (exclusive || !lock_peek(lock).waiters)))
-			return 0;
-		if (rc == -EUCLEAN)
-			return rc;
-	}
-	return settle_and_wake(lock, seat);
+	if (rc != -EBUSY)
+		return rc == -ESTALE ? settle_and_wake(lock, seat) : rc;
+	if (load32(&head->blocker) == lock_seat_line(lock, seat)) /* wake:B */
+		lock_wake(lock, head);
+	return 0;
 }
 
 int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
@@ -202,8 +232,12 @@ int queue_end(struct lock_view lock, struct lock_seat *seat, uint64_t status,
 
 	if (rc < 0)
 		return rc;
-	if (status_phase(status) == LOCK_WAITING && !links_leave(lock, seat, status))
-		return settle_and_wake(lock, seat);
+	if (status_phase(status) == LOCK_WAITING) {
+		struct departure left = links_copy(lock, seat, status);
+
+		if (!links_leave(lock, &left))
+			return settle_and_wake(lock, seat);
+	}
 	return lock_peek(lock).waiters ? queue_pass_on(lock, seat) : 0;
 }
 
@@ -214,6 +248,16 @@ void queue_wake_all(struct lock_view lock)
 
 	for_each_seat(seat, walk)
 		lock_wake(lock, seat);
+}
+
+/*
+ * Every holder is ahead of every waiter. Holders are shuffled, so that in whatever order n of them
+ * end, a waiter picks about log n.
+ */
+static uint64_t rank_as_blocker(uint64_t status)
+{
+	return status_phase(status) == LOCK_WAITING ? status_stamp(status) + LOCK_STAMP_MAX
+						    : hash_scatter(status, 60) + 1;
 }
 
 int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
@@ -231,8 +275,7 @@ int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
 	for_each_seat(seat, walk) {
 		uint64_t status = load(&seat->status);
 		bool waits = status_phase(status) == LOCK_WAITING;
-		/* Every holder is ahead of every waiter, and the latest is likely to end last. */
-		uint64_t rank = status_stamp(status) + (waits ? LOCK_STAMP_MAX : 0);
+		uint64_t rank = rank_as_blocker(status);
 
 		if (!lock_is_active(lock, state, status) || rank <= nearest ||
 		    (waits && status_stamp(status) >= stamp) ||

@@ -63,12 +63,13 @@ struct lock_entry {
 	struct pair state;
 	/* The stamp of the latest theft. */
 	word stolen_at;
-	/* See links.h. Two stamps, and the lines of two seats. */
+	/* See links.h. Three stamps, and the lines of three seats. */
 	word last_queued;
 	word served;
+	word shared_until;
 	word32 head;
 	word32 tail;
-	word spare[2];
+	word32 holder;
 };
 ASSERT_SIZE(struct lock_entry, 192);
 

@@ -28,7 +28,8 @@ int lock_refusal(struct shmbus_lock *lock, int code)
 
 	/* Nobody waits ahead of place 0, so this finds a holder. */
 	if (name_read(self, &lock->view.entry->name, name) < 0 ||
-	    queue_find_blocker(lock->view, 0, true, &blocker) < 0 || !blocker.seat)
+	    (!links_find_holder(lock->view, &blocker) &&
+	     (queue_find_blocker(lock->view, 0, true, &blocker) < 0 || !blocker.seat)))
 		return fail_literal(code, "the lock was not available");
 	return fail(code, "lock \"%s\" is held by %s", name,
 		    client_describe(self, blocker.client, who));
@@ -69,10 +70,22 @@ static int check_progress(struct lock_view lock, uint64_t stamp, const struct bl
 	return rc;
 }
 
-int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
+static int walk_to_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
 {
 	uint64_t stamp = lock_peek(lock->view).stamp;
-	int rc;
+	int rc = queue_settle(lock->view);
+
+	if (rc == 0)
+		rc = queue_find_blocker(lock->view, status_stamp(status),
+					wants_exclusive(lock->seat), blocker);
+	if (rc < 0 || load(&lock->seat->status) != status)
+		return rc;
+	return check_progress(lock->view, stamp, blocker);
+}
+
+int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker *blocker)
+{
+	int rc = 0;
 
 	*blocker = (struct blocker){};
 	if (load(&lock->seat->status) != status)
@@ -80,13 +93,8 @@ int wait_find_blocker(struct shmbus_lock *lock, uint64_t status, struct blocker 
 	/* The seat named that one before a barrier: the commit of its joining, or the one below. */
 	if (links_find_blocker(lock->view, lock->seat, status, blocker))
 		return 0;
-	rc = queue_settle(lock->view);
-	if (rc == 0)
-		rc = queue_find_blocker(lock->view, status_stamp(status),
-					wants_exclusive(lock->seat), blocker);
-	if (rc < 0 || load(&lock->seat->status) != status)
-		return rc;
-	rc = check_progress(lock->view, stamp, blocker);
+	if (!links_find_blocking_holder(lock->view, lock->seat, status, blocker))
+		rc = walk_to_blocker(lock, status, blocker);
 	if (blocker->seat) {
 		store32(&lock->seat->blocker, (uint32_t)lock_seat_line(lock->view, blocker->seat));
 		full_fence(); /* wake:A, in queue.c */
@@ -167,7 +175,10 @@ int wait_for_grant(struct shmbus_lock *lock, uint64_t status, int64_t timeout,
 			rc = interruption_check();
 	}
 	/* However short the timeout, a dead holder is no reason to refuse. */
-	if (rc == -ETIMEDOUT && queue_settle(lock->view) == 0 && !is_waiting(&wait))
+	if (rc == -ETIMEDOUT &&
+	    (links_show_barred(lock->view, wants_exclusive(lock->seat)) ||
+	     queue_settle(lock->view) == 0) &&
+	    !is_waiting(&wait))
 		rc = 0;
 	if (rc == 0 && handle_take_cancel(&lock->handle))
 		rc = fail_cancelled();
