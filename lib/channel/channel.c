@@ -62,7 +62,7 @@ static int take_seat(struct shmbus_channel *channel, struct client *self,
 		     const struct channel_way *way, uint64_t from_sequence)
 {
 	struct name_place place;
-	int rc = way->find_seat(self, way->key, &place);
+	int rc = way->find_seat(self, way->key, channel_listens(channel), &place);
 
 	if (rc < 0)
 		return rc;
@@ -167,11 +167,15 @@ int channel_open(struct shmbus *bus, const struct channel_way *way,
 	return rc;
 }
 
-static int find_by_name(struct client *self, const void *name, struct name_place *place)
+static int find_by_name(struct client *self, const void *name, bool listens,
+			struct name_place *place)
 {
 	int rc = name_validate(name);
 
-	return rc < 0 ? rc : name_open(self, &channel_kind, name, place);
+	if (rc < 0)
+		return rc;
+	return listens ? name_open(self, &channel_kind, name, place)
+		       : name_open_aside(self, &channel_kind, name, place);
 }
 
 int shmbus_channel_open(struct shmbus *bus, const char *name,

@@ -35,6 +35,10 @@ struct sender {
 	struct block large;
 	/* Its data is NULL unless the user has one. */
 	struct room reservation;
+	/* After a post was refused for want of room: the listener in its way, and where that one
+	 * should be before the next try. */
+	struct channel_seat *laggard;
+	uint64_t awaited;
 };
 
 /* One ring entry, or a gap, as a listener reads it. */
@@ -112,7 +116,8 @@ struct shmbus_channel {
 
 /* How a new handle comes by its seat. */
 struct channel_way {
-	int (*find_seat)(struct client *self, const void *key, struct name_place *place);
+	int (*find_seat)(struct client *self, const void *key, bool listens,
+			 struct name_place *place);
 	const void *key;
 	/* Whether that seat is listening already, and stays until its client ends. */
 	bool seat_listens;

@@ -62,6 +62,33 @@ static void spin_for_listener(struct shmbus_channel *channel, const struct surve
 	}
 }
 
+static struct watch watch_cursor(struct channel_seat *seat, uint64_t goal)
+{
+	/* Armed first: the listener resets wake_at and then rings. */
+	struct watch advanced = bell_arm(&seat->seat.bell);
+
+	lower_to(&seat->wake_at, goal);
+	return advanced;
+}
+
+bool pressure_has_eased(struct shmbus_channel *channel)
+{
+	struct sender *sender = &channel->sender;
+
+	if (!sender->laggard || load(&sender->laggard->cursor) < sender->awaited)
+		return false;
+	sender->laggard = NULL;
+	return true;
+}
+
+void pressure_add_to_sleep(struct shmbus_channel *channel, struct sleep *sleep)
+{
+	if (channel->sender.laggard)
+		sleep_add_event(sleep,
+				watch_cursor(channel->sender.laggard, channel->sender.awaited));
+	sleep->is_over |= pressure_has_eased(channel);
+}
+
 int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, uint64_t position,
 		  struct patience *patience)
 {
@@ -80,8 +107,11 @@ int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, u
 	if (has_reached(survey, position))
 		return 0;
 	rc = handle_may_wait(&channel->handle, &patience->deadline);
-	if (rc < 0)
+	if (rc < 0) {
+		channel->sender.laggard = seat;
+		channel->sender.awaited = comfort;
 		return is_timeout(rc) ? refusal(channel, survey, rc) : rc;
+	}
 	if (!patience->sleep_span) {
 		goal = comfort;
 		yield_to_listener(channel, survey, goal, &patience->deadline);
@@ -91,9 +121,7 @@ int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, u
 	if (has_reached(survey, position))
 		return 0;
 	patience->sleep_span = MIN(MAX(2 * patience->sleep_span, FIRST_SLEEP), BACKSTOP);
-	/* Armed first: the listener resets wake_at and then rings. */
-	advanced = bell_arm(&seat->seat.bell);
-	lower_to(&seat->wake_at, goal);
+	advanced = watch_cursor(seat, goal);
 	if (!has_reached(survey, goal))
 		handle_sleep(&channel->handle, advanced, listener_id(survey->slowest_listener),
 			     deadline_step(&patience->deadline, patience->sleep_span));

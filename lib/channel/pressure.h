@@ -23,6 +23,15 @@ static inline uint64_t pressure_comfort(const struct survey *survey, uint64_t po
 int pressure_wait(struct shmbus_channel *channel, const struct survey *survey, uint64_t position,
 		  struct patience *patience);
 
+/*
+ * For a sender that was refused and does not wait here. Whether the listener that was in its way
+ * has since made ample room, which is told once; and a wake-up for that. Either can be missed, so
+ * the sender must also try again now and then.
+ */
+bool pressure_has_eased(struct shmbus_channel *channel);
+struct sleep;
+void pressure_add_to_sleep(struct shmbus_channel *channel, struct sleep *sleep);
+
 /* Raise sender.limit above sender.next. */
 int pressure_await_entry(struct shmbus_channel *channel, struct patience *patience);
 

@@ -17,23 +17,22 @@ struct query {
 static int list_handles(struct query *query, const struct ring *ring,
 			struct shmbus_channel_info *info)
 {
-	struct seat_walk walk = ring_seats(ring);
+	struct seat_walk walk = ring_seats(ring), side = ring_side_seats(ring);
 	struct channel_seat *seat;
 
+	for_each_seat(seat, side)
+		info->post_only_count += client_is_alive(query->self, load(&seat->seat.owner));
 	for_each_seat(seat, walk) {
 		uint64_t owner = load(&seat->seat.owner), listener = load(&seat->listener);
 		uint64_t cursor = load(&seat->cursor);
 
-		if (!client_is_alive(query->self, owner))
-			continue;
-		if (listener_id(listener) != owner)
-			info->post_only_count++;
-		else if (cursor != NO_POSITION && info->listener_count < SEAT_LIMIT)
+		if (client_is_alive(query->self, owner) && listener_id(listener) == owner &&
+		    cursor != NO_POSITION && info->listener_count < SEAT_LIMIT)
 			query->listeners[info->listener_count++] = (struct shmbus_listener_info){
 				owner, cursor, listener_is_lossy(listener) ? SHMBUS_LOSSY : 0, 0
 			};
 	}
-	return walk.error;
+	return walk.error ? walk.error : side.error;
 }
 
 static int query_entry(void *context, void *record, uint32_t number)

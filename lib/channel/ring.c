@@ -29,6 +29,7 @@ const struct name_kind channel_kind = {
 		   .first_shift = 0,
 		   .limit = CHANNEL_LIMIT,
 		   .noun = "channels" },
+	.side_seats = offsetof(struct channel_entry, posters),
 	.renew = renew,
 };
 

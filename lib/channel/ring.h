@@ -95,6 +95,8 @@ struct channel_entry {
 	word backed;
 	/* A hint, by whoever last woke a sleeper here: its thread_core(). */
 	word32 waker_core;
+	/* Post-only handles sit here, so that no post has to pass their seats. */
+	struct side_seats posters;
 	/* The payloads of earlier positions may be reused. */
 	alignas(CACHE_LINE) word released;
 	alignas(CACHE_LINE) word head;
@@ -151,6 +153,12 @@ static inline uint64_t ring_release_limit(const struct ring *ring, uint64_t tail
 	return tail - (tail && ring->number == RING_OF_STORE);
 }
 
+static inline struct seat_walk ring_side_seats(const struct ring *ring)
+{
+	return seat_walk(&ring->self->segment, &ring->shared->posters.first);
+}
+
+/* Those of its listeners. */
 static inline struct seat_walk ring_seats(const struct ring *ring)
 {
 	return seat_walk(&ring->self->segment, &ring->shared->name.seats);

@@ -20,6 +20,7 @@ struct lookup {
 	const char *name;
 	size_t length;
 	uint32_t hash;
+	bool aside;
 	/* The caller's own DRAFT, and its state. */
 	struct name_place draft;
 	uint64_t draft_state;
@@ -155,19 +156,27 @@ int name_find(struct client *self, const struct name_kind *kind, const char *nam
 	return search(&lookup, place);
 }
 
-static int take_seat(struct lookup *lookup, struct name_entry *entry, struct seat **seat)
+static struct side_seats *side_of(const struct name_kind *kind, struct name_entry *entry)
 {
-	struct seat_list list = { &entry->seats, &entry->seat_hand, lookup->kind->seat_size,
-				  lookup->kind->seat_is_clear, entry };
+	return (struct side_seats *)((char *)entry + kind->side_seats);
+}
 
-	return seat_take(lookup->self, &list, seat);
+int name_take_seat(struct client *self, const struct name_kind *kind, bool aside,
+		   struct name_place *place)
+{
+	struct name_entry *entry = place->entry;
+	struct seat_list list = { aside ? &side_of(kind, entry)->first : &entry->seats,
+				  aside ? &side_of(kind, entry)->hand : &entry->seat_hand,
+				  kind->seat_size, kind->seat_is_clear, entry };
+
+	return seat_take(self, &list, &place->seat);
 }
 
 static int join(struct lookup *lookup, struct name_place *place)
 {
 	struct name_entry *entry = place->entry;
 	uint64_t state;
-	int rc = take_seat(lookup, entry, &place->seat);
+	int rc = name_take_seat(lookup->self, lookup->kind, lookup->aside, place);
 
 	if (rc < 0)
 		return rc;
@@ -185,23 +194,25 @@ static int take_as_draft(void *context, void *record, uint32_t number)
 	struct client *self = lookup->self;
 	struct name_entry *entry = record;
 	uint64_t state = load(&entry->state);
-	struct seat *seat = NULL;
+	struct name_place draft = { .entry = entry, .number = number };
 	int rc = seat_check_all_vacant(self, &entry->seats);
 
+	if (rc == 0 && kind->side_seats)
+		rc = seat_check_all_vacant(self, &side_of(kind, entry)->first);
 	if (rc == 0 && phase_of(state) == LIVE && kind->retire)
 		rc = kind->retire(self, entry,
 				  pool_count(&name_table(self, kind)->entries, &kind->shape));
 	if (rc == 0)
-		rc = take_seat(lookup, entry, &seat);
+		rc = name_take_seat(self, kind, lookup->aside, &draft);
 	if (rc < 0)
 		return rc;
 	/* Whoever has become a user or a maker since the seats were vacant has changed the state.
 	 */
 	if (!cas(&entry->state, state, advanced(state, DRAFT))) { /* rename:A */
-		seat_leave(seat);
+		seat_leave(draft.seat);
 		return -EAGAIN;
 	}
-	lookup->draft = (struct name_place){ .entry = entry, .seat = seat, .number = number };
+	lookup->draft = draft;
 	lookup->draft_state = advanced(state, DRAFT);
 	return 0;
 }
@@ -255,11 +266,12 @@ static int make(struct lookup *lookup, struct name_place *place)
 	return rc == 0 || rc == -ENOENT ? -EAGAIN : rc;
 }
 
-int name_open(struct client *self, const struct name_kind *kind, const char *name,
-	      struct name_place *place)
+static int open_name(struct client *self, const struct name_kind *kind, const char *name,
+		     bool aside, struct name_place *place)
 {
 	struct lookup lookup = lookup_of(self, kind, name);
 
+	lookup.aside = aside;
 	for (unsigned attempt = 0; attempt < ATTEMPTS_MAX; attempt++) {
 		int rc = search(&lookup, place);
 
@@ -274,6 +286,18 @@ int name_open(struct client *self, const struct name_kind *kind, const char *nam
 	return fail_damaged("its table of %s does not settle", kind->shape.noun);
 }
 
+int name_open(struct client *self, const struct name_kind *kind, const char *name,
+	      struct name_place *place)
+{
+	return open_name(self, kind, name, false, place);
+}
+
+int name_open_aside(struct client *self, const struct name_kind *kind, const char *name,
+		    struct name_place *place)
+{
+	return open_name(self, kind, name, true, place);
+}
+
 int name_open_nameless(struct client *self, const struct name_kind *kind, struct name_place *place)
 {
 	struct lookup lookup = { .self = self, .kind = kind };
@@ -286,7 +310,7 @@ int name_open_nameless(struct client *self, const struct name_kind *kind, struct
 int name_join_nameless(struct client *self, const struct name_kind *kind, struct name_place *place)
 {
 	struct name_entry *entry = place->entry;
-	int rc = take_seat(&(struct lookup){ .self = self, .kind = kind }, entry, &place->seat);
+	int rc = name_take_seat(self, kind, true, place);
 
 	/* As any joiner does. If the entry has been renamed, this at worst spoils a DRAFT. */
 	if (rc == 0)

@@ -43,6 +43,13 @@ struct name_entry {
 };
 ASSERT_SIZE(struct name_entry, 128);
 
+/* A second list of seats, for handles that need only pin the entry. Walks of the first skip them.
+ */
+struct side_seats {
+	word first;
+	word hand;
+};
+
 struct name_table {
 	struct pool entries;
 	struct name_index index;
@@ -54,6 +61,8 @@ struct name_kind {
 	struct pool_shape shape;
 	/* 0 for SEAT_SIZE. */
 	size_t seat_size;
+	/* The offset of its entries' side_seats, or 0 if they have none. */
+	size_t side_seats;
 	/* The hooks may be NULL. Whether a vacant seat has nothing of its last owner's left. */
 	bool (*seat_is_clear)(struct client *self, void *entry, struct seat *seat);
 	/* For an entry that nobody uses: 0 if it may lose its name, or else -EAGAIN. */
@@ -76,11 +85,19 @@ uint32_t name_hash(struct client *self, const char *name);
 int name_open(struct client *self, const struct name_kind *kind, const char *name,
 	      struct name_place *place);
 
+/* The same with a side seat. */
+int name_open_aside(struct client *self, const struct name_kind *kind, const char *name,
+		    struct name_place *place);
+
 /* Take a seat at an entry that stays a DRAFT, so that no search finds it. */
 int name_open_nameless(struct client *self, const struct name_kind *kind, struct name_place *place);
 
-/* Take another at place->entry. The caller must then confirm that its first user is still there. */
+/* Take a side seat at place->entry. The caller must then confirm that its maker is still there. */
 int name_join_nameless(struct client *self, const struct name_kind *kind, struct name_place *place);
+
+/* For an entry that is in no table. */
+int name_take_seat(struct client *self, const struct name_kind *kind, bool aside,
+		   struct name_place *place);
 
 /* Find an entry without pinning it: -ENOENT if there is none. See name_is(). */
 int name_find(struct client *self, const struct name_kind *kind, const char *name,

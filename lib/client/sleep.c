@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#define EVENTS_MAX 16
+
 void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch *events,
 		 unsigned count)
 {
@@ -10,6 +12,13 @@ void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch 
 	sleep->watches[count] = (struct watch){ &handle->interrupts, 0 };
 	sleep->count = sleep->first_life = count + 1;
 	sleep->is_over = sleep->overflows = false;
+}
+
+void sleep_add_event(struct sleep *sleep, struct watch event)
+{
+	if (sleep->count < EVENTS_MAX)
+		sleep->watches[sleep->count++] = event;
+	sleep->first_life = sleep->count;
 }
 
 void sleep_add_life(struct sleep *sleep, uint64_t client)

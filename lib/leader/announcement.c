@@ -1,5 +1,6 @@
 #include "leader/announcement.h"
 
+#include "lock/links.h"
 #include "lock/table.h"
 #include "segment/arena.h"
 
@@ -116,18 +117,31 @@ static int no_leader(struct shmbus_leader *leader, int rc)
 	return rc == -EUCLEAN ? rc : 0;
 }
 
+static bool is_sole_holder(struct lock_view lock, struct lock_state state,
+			   const struct lock_seat *seat)
+{
+	uint64_t status = load(&seat->status);
+
+	return state.holders == 1 && status_phase(status) == LOCK_HELD &&
+	       status_stamp(status) <= state.stamp && lock_is_active(lock, state, status);
+}
+
 int announcement_read_entry(struct lock_view lock, struct shmbus_leader *leader)
 {
 	struct seat_walk walk = lock_seats(lock);
-	struct lock_seat *seat;
+	struct lock_state state = lock_peek(lock);
+	struct lock_seat *seat = links_guess_holder(lock, state);
+	int rc = seat ? read_seat(lock, seat, leader) : -ESRCH;
 
-	for_each_seat(seat, walk) {
-		int rc = read_seat(lock, seat, leader);
-
-		if (rc != -ESRCH)
-			return rc < 0 ? no_leader(leader, rc) : 0;
+	/* Nobody else can lead if there is no holder, or if that one is the only one. */
+	if (rc == -ESRCH && (!state.holders || (seat && is_sole_holder(lock, state, seat))))
+		return no_leader(leader, 0);
+	while (rc == -ESRCH && (seat = seat_next(&walk))) {
+		rc = read_seat(lock, seat, leader);
+		if (rc == 0 && lock.self->id)
+			links_note_holder(lock, seat);
 	}
-	return no_leader(leader, walk.error);
+	return rc == 0 ? 0 : no_leader(leader, rc == -ESRCH ? walk.error : rc);
 }
 
 int announcement_read(struct client *self, const char *name, struct shmbus_leader *leader)

@@ -169,6 +169,17 @@ bool links_find_blocker(struct lock_view lock, const struct lock_seat *seat, uin
 	return true;
 }
 
+struct lock_seat *links_guess_holder(struct lock_view lock, struct lock_state state)
+{
+	return seat_at_line(lock,
+			    state.phase >= LOCK_HELD ? state.seat : load32(&lock.entry->holder));
+}
+
+void links_note_holder(struct lock_view lock, const struct lock_seat *seat)
+{
+	store32(&lock.entry->holder, line_of(lock, seat));
+}
+
 bool links_find_holder(struct lock_view lock, struct blocker *holder)
 {
 	struct lock_state state;
@@ -177,8 +188,7 @@ bool links_find_holder(struct lock_view lock, struct blocker *holder)
 
 	if (lock_read(lock, &state) < 0)
 		return false;
-	seat = seat_at_line(lock,
-			    state.phase >= LOCK_HELD ? state.seat : load32(&lock.entry->holder));
+	seat = links_guess_holder(lock, state);
 	if (!seat)
 		return false;
 	status = load(&seat->status);

@@ -61,6 +61,10 @@ struct lock_seat *links_find_head(struct lock_view lock, uint64_t *status);
 bool links_find_blocker(struct lock_view lock, const struct lock_seat *seat, uint64_t status,
 			struct blocker *blocker);
 
+/* Unchecked, and may be NULL. It writes nothing. */
+struct lock_seat *links_guess_holder(struct lock_view lock, struct lock_state state);
+void links_note_holder(struct lock_view lock, const struct lock_seat *seat);
+
 /* Some holder that is not abandoned, if the links lead to one; or else false. */
 bool links_find_holder(struct lock_view lock, struct blocker *holder);
 

@@ -142,7 +142,7 @@ static int sweep(struct lock_view lock, struct lock_state state, struct lock_sea
 		}
 	}
 	if (holder)
-		store32(&lock.entry->holder, (uint32_t)lock_seat_line(lock, holder));
+		links_note_holder(lock, holder);
 	if (*head && !walk.error)
 		raise_to(&lock.entry->shared_until, shared_until);
 	return walk.error;
@@ -284,5 +284,7 @@ int queue_find_blocker(struct lock_view lock, uint64_t stamp, bool exclusive,
 		nearest = rank;
 		*blocker = (struct blocker){ seat, status, load(&seat->seat.owner) };
 	}
+	if (status_phase(blocker->status) == LOCK_HELD)
+		links_note_holder(lock, blocker->seat);
 	return walk.error;
 }

@@ -30,7 +30,7 @@ static void close_inbox(struct bus_part *part)
 	free(part);
 }
 
-static int find_own_seat(struct client *self, const void *, struct name_place *place)
+static int find_own_seat(struct client *self, const void *, bool, struct name_place *place)
 {
 	return address_provide(self, self->id, place);
 }

@@ -3,7 +3,7 @@
 #include "peer/address.h"
 #include "peer/inbox.h"
 
-static int find_seat(struct client *self, const void *client, struct name_place *place)
+static int find_seat(struct client *self, const void *client, bool, struct name_place *place)
 {
 	return address_join(self, *(const uint64_t *)client, place);
 }

@@ -1,11 +1,12 @@
 #include "service/flight.h"
 
+#include "channel/pressure.h"
 #include "channel/watch.h"
 #include "leader/announcement.h"
 
 #include <string.h>
 
-/* Nothing rings when a full mailbox has room again, so it is tried at growing intervals. */
+/* A full mailbox is tried when a call or a reply finds room there, and at growing intervals. */
 #define ROOM_POLL_MIN (50 * MICROSECOND)
 #define ROOM_POLL_MAX (10 * MILLISECOND)
 /* A look at the timers visits every call, so looks are this far apart for each call. */
@@ -173,7 +174,7 @@ static void send_unsent(struct shmbus_caller *caller, int64_t now)
 		call->header.serial++;
 		rc = mailbox_post(caller->requests, parts, CAA_ARRAY_SIZE(parts));
 		if (likely(rc == 0)) {
-			caller->room_poll = 0;
+			caller->room_due = caller->room_poll = 0;
 			call_move(caller, call, CALL_SENT);
 			continue;
 		}
@@ -199,7 +200,8 @@ void flight_advance(struct shmbus_caller *caller, int64_t now)
 	}
 	if (unlikely(now >= caller->timers_due))
 		run_timers(caller, now);
-	if (likely(caller->requests && now >= caller->room_due))
+	if (likely(caller->requests) &&
+	    (likely(now >= caller->room_due) || pressure_has_eased(caller->requests)))
 		send_unsent(caller, now);
 }
 

@@ -4,7 +4,7 @@
 
 #define PART_ALIGNMENT 8
 
-static int find_new(struct client *self, const void *, struct name_place *place)
+static int find_new(struct client *self, const void *, bool, struct name_place *place)
 {
 	return name_open_nameless(self, &channel_kind, place);
 }
@@ -14,7 +14,7 @@ int mailbox_make(struct shmbus *bus, struct shmbus_channel **mailbox)
 	return channel_open(bus, &(struct channel_way){ .find_seat = find_new }, NULL, mailbox);
 }
 
-static int find_by_number(struct client *self, const void *number, struct name_place *place)
+static int find_by_number(struct client *self, const void *number, bool, struct name_place *place)
 {
 	place->number = *(const uint32_t *)number;
 	place->entry = name_entry_at(self, &channel_kind, place->number);

@@ -1,4 +1,5 @@
 /* Posting replies along a route, or keeping them until there is room. */
+#include "channel/pressure.h"
 #include "service/term.h"
 
 #include <stdlib.h>
@@ -118,7 +119,7 @@ int route_reply(struct job *job, int status, struct shmbus_payload reply)
 }
 
 /* Move the jobs whose replies have been posted, or are no longer wanted, to `done`. */
-static bool flush(struct route *route, struct cds_list_head *done)
+static bool flush(struct route *route, struct cds_list_head *done, struct sleep *sleep)
 {
 	struct job *job, *next;
 	bool is_full = false;
@@ -132,11 +133,13 @@ static bool flush(struct route *route, struct cds_list_head *done)
 			break;
 		cds_list_move(&job->link, done);
 	}
+	if (is_full && sleep)
+		pressure_add_to_sleep(route->channel, sleep);
 	pthread_mutex_unlock(&route->mutex);
 	return is_full;
 }
 
-bool routes_flush(struct term *term)
+bool routes_flush(struct term *term, struct sleep *sleep)
 {
 	bool any_is_full = false;
 	struct route *route;
@@ -147,7 +150,7 @@ bool routes_flush(struct term *term)
 		CDS_LIST_HEAD(done);
 
 		term_unlock(term);
-		any_is_full |= flush(route, &done);
+		any_is_full |= flush(route, &done, sleep);
 		term_lock(term);
 		cds_list_for_each_entry_safe(job, next, &done, link)
 			job_free(job);

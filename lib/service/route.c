@@ -99,15 +99,17 @@ static bool has_route_to(struct term *term, uint64_t client)
 	return false;
 }
 
-void routes_review(struct term *term, struct sleep *sleep)
+unsigned routes_review(struct term *term, struct sleep *sleep)
 {
 	struct route *route, *next;
+	unsigned count = 0;
 
 	term_lock(term);
 	/* Only this thread removes routes, so `next` lasts while the term is unlocked. */
 	cds_list_for_each_entry_safe(route, next, &term->routes, link) {
 		uint64_t client = route->client;
 
+		count++;
 		route->has_ended |= !caller_is_there(term, route);
 		if (!route->has_ended)
 			sleep_add_life(sleep, client);
@@ -121,6 +123,7 @@ void routes_review(struct term *term, struct sleep *sleep)
 		}
 	}
 	term_unlock(term);
+	return count;
 }
 
 void routes_close(struct term *term)

@@ -36,11 +36,13 @@ int route_reply(struct job *job, int status, struct shmbus_payload reply);
 
 int64_t route_time_left(struct job *job);
 
-/* The rest are the steward's. Post what waits in outboxes; true if some still does. */
-bool routes_flush(struct term *term);
+/* The rest are the steward's. Post what waits in outboxes; true if some still does, and then
+ * `sleep`, unless it is NULL, ends when there is room. */
+bool routes_flush(struct term *term, struct sleep *sleep);
 
-/* Close the routes of callers that have gone, and add the others' lives to `sleep`. */
-void routes_review(struct term *term, struct sleep *sleep);
+/* Close the routes of callers that have gone, and add the others' lives to `sleep`. Returns how
+ * many routes there were. */
+unsigned routes_review(struct term *term, struct sleep *sleep);
 
 void routes_close(struct term *term);
 

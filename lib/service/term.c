@@ -6,11 +6,14 @@
 
 #include <stdlib.h>
 
-/* Nothing rings for a full mailbox or an awaited turn, so they are polled at growing intervals. */
+/* An awaited turn is not rung for, nor room for certain, so they are polled at growing intervals.
+ */
 #define CHORE_POLL_MIN (100 * MICROSECOND)
 #define CHORE_POLL_MAX (20 * MILLISECOND)
 /* So that chores take only a small share of a busy term's time. */
 #define CHORE_REST_FACTOR 8
+/* Each round visits every route, so with many, the news of a while is seen to at once. */
+#define REST_PER_ROUTE 500
 /* How long a term that has ended waits for callers to make room for its last replies. */
 #define LAST_REPLIES_PATIENCE SECOND
 
@@ -79,7 +82,7 @@ static int do_chores_until_the_end(struct term *term, struct shmbus_lock *lock)
 	for (;;) {
 		struct watch events[] = { futex_sample(&term->member.entry->chores),
 					  bell_arm(&lock->seat->seat.bell) };
-		int64_t began = clock_now(), now;
+		int64_t began = clock_now(), now, rest;
 		struct sleep sleep;
 		bool is_waiting;
 		int rc = lock_confirm(lock);
@@ -91,13 +94,16 @@ static int do_chores_until_the_end(struct term *term, struct shmbus_lock *lock)
 		if (rc < 0)
 			return rc;
 		sleep_begin(&sleep, &lock->handle, events, CAA_ARRAY_SIZE(events));
-		is_waiting = routes_flush(term);
-		routes_review(term, &sleep);
+		is_waiting = routes_flush(term, &sleep);
+		rest = (int64_t)routes_review(term, &sleep) * REST_PER_ROUTE;
 		is_waiting |= order_review(term);
 		now = clock_now();
 		sleep_until(&sleep, now + MIN(is_waiting ? poll + (now - began) * CHORE_REST_FACTOR
 							 : BACKSTOP,
 					      BACKSTOP));
+		rest -= clock_now() - now;
+		if (rest > CHORE_POLL_MIN)
+			nap(rest);
 		poll = load32(events[0].address) == events[0].seen ? MIN(2 * poll, CHORE_POLL_MAX)
 								   : CHORE_POLL_MIN;
 	}
@@ -107,7 +113,7 @@ static void wind_up(struct term *term)
 {
 	struct deadline deadline = { .timeout = LAST_REPLIES_PATIENCE };
 
-	while (routes_flush(term) && !deadline_passed(&deadline))
+	while (routes_flush(term, NULL) && !deadline_passed(&deadline))
 		nap(MILLISECOND);
 	term_lock(term);
 	term->over = true;

@@ -2,6 +2,7 @@
 
 #include "os/arguments.h"
 #include "segment/arena.h"
+#include "segment/hash.h"
 
 #include <string.h>
 
@@ -37,11 +38,10 @@ int store_key_make(const struct index *index, const char *text, bool is_epoch,
 			    : fail_null("the key");
 	hash = XXH3_64bits_withSeed(text, size, index->self->segment.hash_seed);
 	/* Mixed again, since the keys of one bucket agree in many of their hashes' bits. */
-	*key = (struct store_key){ text, size, hash,
-				   (union reference){ .is_epoch = is_epoch,
-						      .hash = hash * UINT64_C(0x9e3779b97f4a7c15) >>
-							      35 }
-					   .bits };
+	*key = (struct store_key){
+		text, size, hash,
+		(union reference){ .is_epoch = is_epoch, .hash = hash_scatter(hash, 29) }.bits
+	};
 	return 0;
 }
 

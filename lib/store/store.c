@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-static int find_seat(struct client *self, const void *, struct name_place *place)
+static int find_seat(struct client *self, const void *, bool listens, struct name_place *place)
 {
 	struct store_root *root = store_root(self);
 
@@ -14,10 +14,7 @@ static int find_seat(struct client *self, const void *, struct name_place *place
 			    "the store has format %" PRIu64 ", but this build has format %d",
 			    load(&root->format), STORE_FORMAT);
 	*place = (struct name_place){ .entry = &root->log, .number = RING_OF_STORE };
-	return seat_take(self,
-			 &(struct seat_list){ .first = &root->log.name.seats,
-					      .hand = &root->log.name.seat_hand },
-			 &place->seat);
+	return name_take_seat(self, &channel_kind, !listens, place);
 }
 
 int log_open(struct shmbus *bus, uint32_t flags, size_t size, struct shmbus_channel **channel)

@@ -51,6 +51,40 @@ static void listeners(struct job *job)
 		shmbus_channel_close(next_event(job, SHMBUS_EVENT_MESSAGE, 0).channel);
 }
 
+static void senders(struct job *job)
+{
+	struct shmbus_channel *listener = open_channel(job, "news", 0);
+	struct shmbus_message message;
+	char news[64] = {};
+
+	for (unsigned i = 0; i < job->count; i++)
+		job->handles[i] = open_channel(job, "news", SHMBUS_POST_ONLY);
+	for (unsigned i = 0; i < 20 * job->count; i++) {
+		must(shmbus_post(job->handles[i % job->count], news, sizeof(news), 0));
+		must(shmbus_receive(listener, &message, 0));
+	}
+	for (unsigned i = 0; i < job->count; i++)
+		shmbus_channel_close(job->handles[i]);
+	shmbus_channel_close(listener);
+}
+
+static void followers(struct job *job)
+{
+	struct shmbus_election *leader, *follower;
+
+	must(shmbus_election_open(job->bus, "post", &leader));
+	for (unsigned i = 0; i < job->count; i++) {
+		must(shmbus_election_open(job->bus, "post", &follower));
+		must(shmbus_election_watch(follower, NULL));
+		job->handles[i] = follower;
+	}
+	must(shmbus_campaign(leader, 0, NULL));
+	must(shmbus_announce(leader, "me", 2));
+	for (unsigned i = 0; i < job->count; i++)
+		shmbus_election_close(next_event(job, SHMBUS_EVENT_LEADER_CHANGED, 0).election);
+	shmbus_election_close(leader);
+}
+
 static void keys(struct job *job)
 {
 	struct shmbus_store *store;
@@ -126,6 +160,8 @@ const struct benchmark handle_growth_benchmarks[] = {
 	{ "growth, 2,000 clients", GROWTH(clients, 2000) },
 	{ "growth, 10,000 channels", GROWTH(channels, 10000) },
 	{ "growth, 10,000 listeners", GROWTH(listeners, 10000) },
+	{ "growth, 10,000 senders", GROWTH(senders, 10000) },
+	{ "growth, 10,000 followers", GROWTH(followers, 10000) },
 	{ "growth, 500,000 keys", GROWTH(keys, 500000) },
 	{ "growth, 50,000 calls", GROWTH(calls, 50000) },
 	{ "growth, 2,000 callers", GROWTH(callers, 2000) },
