@@ -1,5 +1,6 @@
 /* Opening and closing a cache. */
 #include "cache/keeper.h"
+#include "cache/reaper.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,13 +34,13 @@ static bool detach(struct handle *handle, bool closing)
 	return closing;
 }
 
-static int join(struct shmbus *bus, struct shmbus_cache *cache)
+static int join(struct shmbus *bus, struct shmbus_cache *cache, bool keeps)
 {
 	int rc = bus_lock_as_client(bus);
 
 	if (rc < 0)
 		return rc;
-	rc = member_join(&cache->member, &bus->client, cache->name);
+	rc = member_join(&cache->member, &bus->client, cache->name, keeps);
 	if (rc == 0)
 		handle_register(&cache->handle, bus, detach);
 	cache->handle.fences_itself = true;
@@ -78,7 +79,8 @@ static int set_up(struct shmbus_cache *cache, const struct shmbus_cache_options 
 	if (rc < 0)
 		return rc;
 	/* Or, where no cache has a keeper, the seats of the dead would pile up. */
-	cache_reap(cache);
+	if (reap_all_is_due(cache))
+		reap_all(cache);
 	return options->flags & SHMBUS_INVALIDATE_ONLY ? 0 : start_caching(cache, options);
 }
 
@@ -104,7 +106,7 @@ int shmbus_cache_open(struct shmbus *bus, const char *name,
 	pthread_mutex_init(&cache->mutex, NULL);
 	pthread_mutex_init(&cache->post_mutex, NULL);
 	memcpy(cache->name, name, strlen(name) + 1);
-	rc = join(bus, cache);
+	rc = join(bus, cache, !(options.flags & SHMBUS_INVALIDATE_ONLY));
 	if (rc < 0) {
 		free(cache);
 		return rc;

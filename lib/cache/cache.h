@@ -79,7 +79,4 @@ int cache_copy_out(struct shmbus_cache *cache, const struct item_key *key,
 
 int buffer_set(struct shmbus_buffer *buffer, const void *data, size_t size);
 
-/* Post "everything" for each member that has died. True if one is still dying. */
-bool cache_reap(struct shmbus_cache *cache);
-
 #endif

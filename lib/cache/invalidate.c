@@ -1,4 +1,4 @@
-/* Posting invalidations: plain ones, those around a change, and those for the dead. */
+/* Posting invalidations: plain ones, and those around a change. */
 #include "cache/brackets.h"
 #include "cache/cache.h"
 
@@ -73,26 +73,4 @@ int shmbus_cache_end(struct shmbus_cache *cache, enum shmbus_scope scope, const 
 		     size_t size)
 {
 	return act(cache, end, scope, subject, size);
-}
-
-bool cache_reap(struct shmbus_cache *cache)
-{
-	struct seat_walk walk = member_seats(&cache->member);
-	struct cache_seat *seat;
-	bool any_is_dying = false;
-
-	for_each_seat(seat, walk) {
-		uint64_t mark, owner;
-
-		if (!seat_marked_by(seat, &mark, &owner) ||
-		    client_is_alive(cache->member.self, owner))
-			continue;
-		/* Until it is gone it may still be changing the source. */
-		if (client_is_gone(cache->member.self, owner) &&
-		    shmbus_cache_invalidate(cache, SHMBUS_EVERYTHING, NULL, 0) == 0)
-			cas(&seat->mark, mark, 0);
-		else
-			any_is_dying = true;
-	}
-	return any_is_dying;
 }

@@ -1,12 +1,10 @@
 #include "cache/keeper.h"
 
-#include "client/sleep.h"
+#include "cache/reaper.h"
 #include "os/thread.h"
 
 #include <sys/prctl.h>
 
-/* Each watches this many of the next members. All look at every seat whenever they wake. */
-#define LIVES_WATCHED 8
 /* It wakes often enough to find about this many invalidations waiting. */
 #define POSTS_PER_ROUND (RING_SIZE / 8)
 #define ROUND_MIN MILLISECOND
@@ -19,29 +17,6 @@ void keeper_note_activity(struct shmbus_cache *cache)
 		return;
 	cache->keeper_is_idle = false;
 	futex_bump(&cache->nudges);
-}
-
-/* Going round from its own seat, so that each member has some who watch it. */
-static void watch_lives(struct shmbus_cache *cache, struct sleep *sleep)
-{
-	const struct member *member = &cache->member;
-	struct seat_walk walks[] = { seat_walk(&member->self->segment, &member->seat->seat.next),
-				     member_seats(member) };
-	struct cache_seat *seat;
-	unsigned watched = 0;
-
-	for (size_t i = 0; i < CAA_ARRAY_SIZE(walks); i++) {
-		while (watched < LIVES_WATCHED && (seat = seat_next(&walks[i])) &&
-		       seat != member->seat) {
-			uint64_t mark, owner;
-
-			if (seat_marked_by(seat, &mark, &owner) && owner != member->self->id &&
-			    client_is_alive(member->self, owner)) {
-				sleep_add_life(sleep, owner);
-				watched++;
-			}
-		}
-	}
 }
 
 /* Returns how long the next round is to be. */
@@ -77,21 +52,22 @@ static void *keep(void *argument)
 	struct shmbus_cache *cache = argument;
 	int64_t last = clock_now(), fence_poll = FENCE_POLL_MIN;
 	uint64_t position = load(&cache->applied);
+	bool swept_dying = false;
 
 	prctl(PR_SET_NAME, "shmbus-cache");
 	for (;;) {
-		struct watch events[] = { futex_sample(&cache->nudges),
-					  futex_sample(&cache->member.entry->changes) };
+		struct watch nudged = futex_sample(&cache->nudges);
 		int64_t now = clock_now(), span;
 		struct sleep sleep;
 		bool any_is_dying;
 
 		if (handle_is_interrupted(&cache->handle))
 			return NULL;
-		sleep_begin(&sleep, &cache->handle, events, CAA_ARRAY_SIZE(events));
-		/* Before reaping, so that a death falls to one or the other. */
-		watch_lives(cache, &sleep);
-		any_is_dying = cache_reap(cache);
+		sleep_begin(&sleep, &cache->handle, &nudged, 1);
+		any_is_dying = reap_neighbours(cache, &sleep);
+		if (swept_dying || reap_all_is_due(cache))
+			swept_dying = reap_all(cache);
+		any_is_dying |= swept_dying;
 		span = tidy(cache, &position, now - last);
 		last = now;
 		fence_poll = any_is_dying ? MIN(2 * fence_poll, FENCE_POLL_MAX) : FENCE_POLL_MIN;

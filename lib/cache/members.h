@@ -7,6 +7,8 @@
  *
  *   bracket:A (setting one, then posting its subject) pairs with bracket:B (finding none, then
  *   reading the ring): a load that misses a bracket is invalidated by its beginning or its end.
+ *   change:A (coming or going, counting that, then ringing) pairs with change:B (choosing whom to
+ *   watch, arming their bells, then loading the count): a keeper chooses again, or is rung for.
  */
 #ifndef CACHE_MEMBERS_H
 #define CACHE_MEMBERS_H
@@ -27,10 +29,12 @@ struct cache_seat {
 	struct seat seat;
 	/* Set by the owner, and cleared by the owner or a reaper. */
 	word mark;
+	/* By the owner, before its mark: whether it has a keeper. */
+	word keeps;
 	/* By the owner, for show. */
 	word values;
 	word bytes;
-	word spare[2];
+	word spare;
 };
 ASSERT_SIZE(struct cache_seat, SEAT_SIZE);
 
@@ -39,8 +43,10 @@ struct cache_entry {
 	word last_handle;
 	/* The link to the pools of brackets. */
 	word brackets;
-	/* Bumped when a handle comes or goes. */
+	/* Counts the handles that come and go. */
 	word32 changes;
+	/* By whoever has swept; see reaper.c. */
+	word32 next_sweep;
 	/* Anyone adds to these. */
 	word counters[COUNTERS];
 };
@@ -56,13 +62,16 @@ struct member {
 	uint64_t mark;
 };
 
-int member_join(struct member *member, struct client *self, const char *name);
+int member_join(struct member *member, struct client *self, const char *name, bool keeps);
 
 /* One that is not `clean` counts as a death. */
 void member_leave(struct member *member, bool clean);
 
 /* The owner of a marked seat, which is 0 if it has left; false if it has no mark. */
 bool seat_marked_by(const struct cache_seat *seat, uint64_t *mark, uint64_t *owner);
+
+/* Going round from its own seat, the one after `seat`. NULL once that is its own again. */
+struct cache_seat *member_next_seat(const struct member *member, const struct cache_seat *seat);
 
 static inline struct seat_walk member_seats(const struct member *member)
 {

@@ -52,10 +52,9 @@ int channel_check_ring(struct client *self, const struct name_place *place, cons
 	if (rc < 0)
 		return rc;
 	furthest = load(&ring.shared->released);
-	for (walk = ring_side_seats(&ring); seat_next(&walk);)
-		;
-	if (walk.error)
-		return walk.error;
+	rc = seat_check_list(self, &ring.shared->posters.first, &ring.shared->posters.hand);
+	if (rc < 0)
+		return rc;
 	walk = ring_seats(&ring);
 	for_each_seat(seat, walk) {
 		uint64_t cursor = load(&seat->cursor);

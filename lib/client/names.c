@@ -340,6 +340,9 @@ static int check_name(struct table_check *check, struct name_entry *entry, uint3
 	if ((rc < 0 || found.entry != entry) && load(&entry->state) == state)
 		return fail_damaged("among its %s, \"%s\" %s", check->kind->shape.noun, name,
 				    rc < 0 ? "is missing from the index" : "appears twice");
+	rc = seat_check_list(check->self, &entry->seats, &entry->seat_hand);
+	if (rc < 0)
+		return rc;
 	return check->check_entry(check->self,
 				  &(struct name_place){ .entry = entry, .number = number }, name);
 }

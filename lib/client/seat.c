@@ -14,6 +14,11 @@ static size_t seat_size(const struct seat_list *list)
 	return list->seat_size ? list->seat_size : SEAT_SIZE;
 }
 
+static uint64_t hand_at(struct client *self, const struct seat *seat, unsigned index)
+{
+	return segment_offset(&self->segment, seat) / CACHE_LINE << HAND_INDEX_BITS | index;
+}
+
 static bool try_take(struct client *self, const struct seat_list *list, struct seat *seat)
 {
 	uint64_t owner = load(&seat->owner);
@@ -36,7 +41,6 @@ static int search(struct client *self, const struct seat_list *list, void *seat,
 		  struct seat **taken)
 {
 	bool is_partial = index != 0;
-	uint64_t line;
 
 	while (!try_take(self, list, seat)) {
 		word *link = &((struct seat *)seat)->next;
@@ -48,9 +52,8 @@ static int search(struct client *self, const struct seat_list *list, void *seat,
 		if (rc < 0)
 			return rc;
 	}
-	line = segment_offset(&self->segment, seat) / CACHE_LINE;
 	if (list->hand && (index >= SHORT_LIST || load(list->hand)))
-		store(list->hand, index < SHORT_LIST ? 0 : line << HAND_INDEX_BITS | index);
+		store(list->hand, index < SHORT_LIST ? 0 : hand_at(self, seat, index));
 	*taken = seat;
 	return 0;
 }
@@ -76,6 +79,20 @@ int seat_take(struct client *self, const struct seat_list *list, struct seat **t
 		return fail(-ENFILE, "the name has reached its limit of %d open handles",
 			    SEAT_LIMIT);
 	return rc;
+}
+
+int seat_check_list(struct client *self, const word *first, const word *hand)
+{
+	struct seat_walk walk = seat_walk(&self->segment, first);
+	uint64_t unfound = load(hand);
+	struct seat *seat;
+
+	for (unsigned index = 0; (seat = seat_next(&walk)); index++)
+		if (unfound == hand_at(self, seat, index))
+			unfound = 0;
+	return walk.error || !unfound
+		       ? walk.error
+		       : fail_damaged("a search for a seat would start off its list");
 }
 
 int seat_check_all_vacant(struct client *self, const word *first)

@@ -80,6 +80,9 @@ static inline void seat_leave(struct seat *seat)
 	store(&seat->owner, 0);
 }
 
+/* -EUCLEAN unless the list is whole, and its hand points into it. */
+int seat_check_list(struct client *self, const word *first, const word *hand);
+
 /* 0 if every seat is vacant, or else -EAGAIN. */
 int seat_check_all_vacant(struct client *self, const word *first);
 

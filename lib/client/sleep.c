@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#define EVENTS_MAX 16
+#define EVENTS_MAX (FUTEX_WATCH_MAX / 2)
 
 void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch *events,
 		 unsigned count)

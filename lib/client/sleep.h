@@ -19,7 +19,7 @@ struct sleep {
 void sleep_begin(struct sleep *sleep, struct handle *handle, const struct watch *events,
 		 unsigned count);
 
-/* Before any life is added. Beyond a few, it does nothing. */
+/* Before any life is added. Once events fill half of the room, it does nothing. */
 void sleep_add_event(struct sleep *sleep, struct watch event);
 
 /* 0 stands for no client. */

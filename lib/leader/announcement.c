@@ -138,7 +138,7 @@ int announcement_read_entry(struct lock_view lock, struct shmbus_leader *leader)
 		return no_leader(leader, 0);
 	while (rc == -ESRCH && (seat = seat_next(&walk))) {
 		rc = read_seat(lock, seat, leader);
-		if (rc == 0 && lock.self->id)
+		if (lock.self->id && is_sole_holder(lock, state, seat))
 			links_note_holder(lock, seat);
 	}
 	return rc == 0 ? 0 : no_leader(leader, rc == -ESRCH ? walk.error : rc);

@@ -3,6 +3,7 @@
 #include "leader/election.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool differs(const struct shmbus_leader *one, const struct shmbus_leader *other)
 {
@@ -26,7 +27,7 @@ static int take(struct source *source, struct shmbus_event *event)
 
 	if (rc < 0 || !differs(&now, &follower->leader))
 		return rc < 0 ? rc : -EAGAIN;
-	follower->leader = now;
+	memcpy(&follower->leader, &now, offsetof(struct shmbus_leader, value) + now.size + 1);
 	source_heed(source, now.client);
 	event->type = now.token ? SHMBUS_EVENT_LEADER_CHANGED : SHMBUS_EVENT_LEADER_LOST;
 	event->election = follower->election;
@@ -42,10 +43,11 @@ static int watch(struct shmbus_election *election, void *context)
 		election->follower = malloc(sizeof(*election->follower));
 		if (!election->follower)
 			return fail_no_memory();
-		*election->follower =
-			(struct follower){ .source = { .kind = &kind,
-						       .seat = &election->lock.seat->seat },
-					   .election = election };
+		/* Not the room for the value, most of which is seldom touched. */
+		memset(election->follower, 0, offsetof(struct follower, leader.value) + 1);
+		election->follower->source =
+			(struct source){ .kind = &kind, .seat = &election->lock.seat->seat };
+		election->follower->election = election;
 	}
 	return source_watch(election->lock.handle.bus, &election->follower->source, context);
 }

@@ -66,9 +66,9 @@ struct lock_entry {
 	/* See links.h. Three stamps, and the lines of three seats. */
 	word last_queued;
 	word served;
-	word shared_until;
 	word32 head;
 	word32 tail;
+	word shared_until;
 	word32 holder;
 };
 ASSERT_SIZE(struct lock_entry, 192);
