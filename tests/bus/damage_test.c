@@ -60,6 +60,24 @@ DAMAGE_TEST(a_lock_that_cannot_be_read_is_given_no_more_seats)
 	cr_assert_leq(bus_bytes(), before + 64 * (long long)KIB);
 }
 
+DAMAGE_TEST(a_link_to_the_holder_of_another_lock_is_found_by_the_check)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_lock *lock = open_lock(bus, "l"), *other = open_lock(bus, "other");
+
+	store32(&lock->view.entry->holder, (uint32_t)lock_seat_line(other->view, other->seat));
+}
+
+DAMAGE_TEST(a_doorbell_that_is_too_wide_loses_no_event)
+{
+	struct shmbus *bus = open_bus();
+
+	must_succeed(shmbus_channel_watch(open_channel(bus, "news", 0), NULL));
+	store32(&bus->client.slot->doorbell.width, 40);
+	post_text(open_channel(bus, "news", SHMBUS_POST_ONLY), "x");
+	expect_event(bus, SHMBUS_EVENT_MESSAGE);
+}
+
 DAMAGE_TEST(a_head_at_the_end_of_the_numbers_does_not_wrap)
 {
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);

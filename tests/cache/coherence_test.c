@@ -134,6 +134,23 @@ static void take_part(void *)
 	shmbus_cache_close(cache);
 }
 
+TEST(coherence, a_death_is_noticed_though_all_who_watched_for_it_are_stopped)
+{
+	_Atomic uint64_t *source = shared_memory(sizeof(*source));
+	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
+	struct child *neighbours[20], *member;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++)
+		hear(neighbours[i] = spawn(get_on_cue, (void *)source));
+	hear(member = spawn(take_part, NULL));
+	for (size_t i = 0; i < G_N_ELEMENTS(neighbours); i++)
+		stop_child(neighbours[i]);
+	must(get_number(cache, "k", source) == 0);
+	++*source;
+	kill_child(member);
+	EVENTUALLY(get_number(cache, "k", source) == 1);
+}
+
 TEST(coherence, an_unclean_death_drops_everything_and_a_close_nothing)
 {
 	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());

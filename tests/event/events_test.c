@@ -46,6 +46,82 @@ TEST(events, a_thousand_channels_each_get_their_own)
 	}
 }
 
+#define CROWD 40000
+
+/* They are taken without waiting, so that one which only the backstop would find counts as lost. */
+static void release_every(struct shmbus *bus, struct shmbus_lock **holders, int from, int to,
+			  int stride,
+			  void (*meanwhile)(struct shmbus *, struct shmbus_lock **, int))
+{
+	struct shmbus_event event;
+
+	expect_no_event(bus);
+	for (int i = from; i < to; i += stride)
+		must_succeed(shmbus_lock_release(holders[i]));
+	if (meanwhile)
+		meanwhile(bus, holders, to);
+	for (int i = from; i < to; i += stride)
+		must(shmbus_next_event(bus, &event, 0) == 0 && event.context == holders[i]);
+}
+
+static void wait_for_holder(struct shmbus *bus, struct shmbus_lock **holders, int number)
+{
+	g_autofree char *name = g_strdup_printf("%d", number);
+
+	acquire(holders[number] = open_lock(bus, name), SHMBUS_EXCLUSIVE);
+	must_succeed(shmbus_lock_request(open_lock(bus, name), SHMBUS_EXCLUSIVE, SHMBUS_FOREVER,
+					 holders[number]));
+}
+
+TEST(events, none_is_lost_while_the_doorbell_grows_or_when_its_slot_is_used_again)
+{
+	g_autofree struct shmbus_lock **holders = g_new(struct shmbus_lock *, CROWD);
+	struct shmbus *bus = open_bus();
+	uint64_t id = shmbus_client_id(bus);
+
+	/* It grows at a power of two, each time with some summonses unanswered. */
+	for (int i = 0, round = 1; i < CROWD; i++) {
+		if (i >= 256 && !(i & (i - 1)))
+			release_every(bus, holders, round++, i, 16, wait_for_holder);
+		else
+			wait_for_holder(bus, holders, i);
+	}
+	release_every(bus, holders, 0, CROWD, 16, NULL);
+	close_all();
+	do {
+		close_all();
+		bus = open_bus();
+	} while ((shmbus_client_id(bus) - id) % 4096);
+	wait_for_holder(bus, holders, 0);
+	release_every(bus, holders, 0, 1, 1, NULL);
+}
+
+TEST(events, each_of_many_deadlines_ends_its_own_request_and_none_early)
+{
+	enum { REQUESTS = 40, STRIDE = 7 };
+	struct shmbus *bus = open_bus();
+	struct shmbus_lock *locks[REQUESTS];
+	int64_t earliest[REQUESTS];
+
+	acquire(open_lock(bus, "l"), SHMBUS_EXCLUSIVE);
+	for (int i = 0; i < REQUESTS; i++) {
+		int64_t timeout = 20 * MILLISECOND + i * STRIDE % REQUESTS * MILLISECOND;
+
+		locks[i] = open_lock(bus, "l");
+		earliest[i] = now() + timeout;
+		must_succeed(shmbus_lock_request(locks[i], SHMBUS_EXCLUSIVE, timeout, &locks[i]));
+	}
+	for (int i = 0; i < REQUESTS; i += 2)
+		must_succeed(shmbus_lock_release(locks[i]));
+	for (int i = 0; i < REQUESTS / 2; i++) {
+		struct shmbus_event event = expect_event(bus, SHMBUS_EVENT_REFUSED);
+		ptrdiff_t which = (struct shmbus_lock **)event.context - locks;
+
+		must(event.error == -ETIMEDOUT && which % 2 && now() >= earliest[which]);
+	}
+	expect_no_event(bus);
+}
+
 TEST(events, a_gap_is_one_and_a_closed_handle_has_none)
 {
 	struct shmbus *bus = open_bus();

@@ -66,6 +66,12 @@ static int count_entry(void *count, void *entry, uint32_t)
 	return 0;
 }
 
+static int count_channel(void *count, void *entry, uint32_t number)
+{
+	count_seats(count, &((struct channel_entry *)entry)->posters.first);
+	return count_entry(count, entry, number);
+}
+
 struct bus_census census_of_bus(struct shmbus *bus)
 {
 	struct count count = { .self = &bus->client };
@@ -76,11 +82,11 @@ struct bus_census census_of_bus(struct shmbus *bus)
 		count.census.slots += slot_state_phase(state) == SLOT_JOINING ||
 				      client_is_alive(count.self, slot_state_id(state));
 	}
-	name_visit(count.self, &channel_kind, count_entry, &count);
+	name_visit(count.self, &channel_kind, count_channel, &count);
 	name_visit(count.self, &lock_kind, count_entry, &count);
 	name_visit(count.self, &service_kind, count_entry, &count);
 	name_visit(count.self, &cache_kind, count_entry, &count);
-	count_seats(&count, &store_root(count.self)->log.name.seats);
+	count_channel(&count, &store_root(count.self)->log, 0);
 	count_seats(&count, &client_root(count.self)->watchers);
 	return count.census;
 }

@@ -299,6 +299,24 @@ static int dispatch(struct fixture *f)
 	return shmbus_dispatch(f->bus, &callbacks, PATIENCE);
 }
 
+/* As many as a doorbell serves without fine bits. */
+static struct shmbus_channel *crowd[512];
+
+static int watch_crowd(struct fixture *f)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(crowd); i++)
+		must(shmbus_channel_open(f->bus, "idle", NULL, &crowd[i]) == 0 &&
+		     shmbus_channel_watch(crowd[i], NULL) == 0);
+	return 0;
+}
+
+static int close_crowd(void)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(crowd); i++)
+		shmbus_channel_close(crowd[i]);
+	return 0;
+}
+
 STEP(get_descriptor, ask_for_descriptor(f->bus))
 STEP(peer_waits_in_poll, ask_for_descriptor(f->peer))
 STEP(peer_sends, shmbus_send(f->peer, shmbus_client_id(f->bus), payload, 100, 0))
@@ -312,6 +330,7 @@ STEP(took_direct, f->event.type != SHMBUS_EVENT_DIRECT)
 STEP(await_in_vain, gives(shmbus_next_event(f->bus, &f->event, MILLISECOND), ETIMEDOUT))
 STEP(watch_channel, shmbus_channel_watch(f->channel, NULL))
 STEP(gets_message, peer_posts_large(f) || polls(f->bus, SHMBUS_EVENT_MESSAGE))
+STEP(gets_message_in_crowd, gets_message(f) || close_crowd())
 STEP(request, shmbus_lock_request(f->lock, SHMBUS_EXCLUSIVE, PATIENCE, NULL))
 STEP(peer_requests, open_peers_lock(f) || peer_waits_in_poll(f) ||
 			    shmbus_lock_request(f->peers_lock, SHMBUS_EXCLUSIVE, PATIENCE, NULL))
@@ -394,6 +413,8 @@ const struct scenario core_scenarios[] = {
 	SCENARIO("wait for an event", await_in_vain, gets_direct, open_both, get_descriptor),
 	SCENARIO("dispatch", dispatch, counted_one, open_both, peer_sends),
 	SCENARIO("watch a channel", watch_channel, gets_message, open_both, listen_both),
+	SCENARIO("watch one of many", watch_channel, gets_message_in_crowd, open_both, listen_both,
+		 watch_crowd),
 	SCENARIO("request a lock", request, gets_grant, open_both, open_own_lock, peer_holds),
 	SCENARIO("request a term", request_term, gets_grant, open_both, open_own_election,
 		 peer_holds),

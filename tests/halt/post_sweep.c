@@ -10,6 +10,8 @@ static enum { PLAIN, FORMATTED, GAP, BATCH, RESERVED, DIRECT } way;
 static size_t size;
 /* Whether the victim has a block and a limit already. */
 static bool warmed;
+/* Handles that the recipient watches besides. Enough of them give its doorbell fine bits. */
+static int idle_handles;
 static struct shmbus *recipient;
 static struct shmbus_channel *sender, *listener;
 
@@ -23,6 +25,8 @@ struct tally {
 static void set_up(void)
 {
 	recipient = open_bus();
+	for (int i = 0; i < idle_handles; i++)
+		must_succeed(shmbus_channel_watch(open_channel(recipient, "idle", 0), NULL));
 	if (way != DIRECT) {
 		must_succeed(shmbus_channel_watch(open_channel(recipient, "news", 0), NULL));
 		listener = open_channel(open_bus(), "news", 0);
@@ -157,3 +161,11 @@ SWEEP_POST(post_gap, GAP, 8, true)
 SWEEP_POST(post_batch, BATCH, 24, true)
 SWEEP_POST(reserve_and_commit, RESERVED, 64, true)
 SWEEP_POST(send_direct, DIRECT, 64, false)
+
+Test(halted_post, post_to_a_crowded_client)
+{
+	size = 8;
+	warmed = true;
+	idle_handles = 520;
+	sweep(&(struct scenario){ 0, set_up, victim, before, judge });
+}

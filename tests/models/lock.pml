@@ -202,6 +202,32 @@ inline end_request(p, asked)
 	forget_state()
 }
 
+/* The blocker that the links give waiter `w`, or 3. */
+#define in_way(p, w) (conflict(p, w) && truly_waits(p) && precedes(p, w))
+#define is_nearer(q, p, w) (in_way(q, w) && precedes(p, q))
+#define only_holders_bar(w) (!in_way(0, w) && !in_way(1, w) && !in_way(2, w))
+#define is_nearest(p, w) \
+	(in_way(p, w) && !is_nearer(0, p, w) && !is_nearer(1, p, w) && \
+	 !is_nearer(2, p, w) || truly_holds(p) && only_holders_bar(w))
+#define nearest(w) \
+	(is_nearest(0, w) -> 0 : \
+	 (is_nearest(1, w) -> 1 : (is_nearest(2, w) -> 2 : 3)))
+
+/* links_leave() for a dead waiter at `seat`. Of three processes, it blocks at most one other. */
+#define follows_dead(w) (w != me && truly_waits(w) && seats[w].blocker == seat)
+inline mend_links()
+{
+	step_unless(!ok || phase_of(found) != WAITING || !anyone(follows_dead));
+	if
+	:: ok && phase_of(found) == WAITING && follows_dead(3 - me - seat) ->
+		seats[3 - me - seat].blocker = nearest(3 - me - seat);
+		bell_ring(3 - me - seat)
+	:: ok && phase_of(found) == WAITING && truly_waits(me) && seats[me].blocker == seat ->
+		seats[me].blocker = nearest(me)
+	:: true
+	fi
+}
+
 inline sweep()
 {
 	for (seat : 0 .. PROCESSES - 1) {
@@ -213,7 +239,7 @@ inline sweep()
 		:: ok ->
 			is_abandoned(seat, found);
 			if
-			:: ok -> end_request(seat, found)
+			:: ok -> end_request(seat, found); mend_links()
 			:: !ok && phase_of(found) == WAITING &&
 			   (!head_status || found < head_status) ->
 				head = seat;
@@ -344,17 +370,6 @@ inline pass_on_by_links()
 	od
 }
 
-/* The blocker that the links give waiter `w`, or 3. */
-#define in_way(p, w) (conflict(p, w) && truly_waits(p) && precedes(p, w))
-#define is_nearer(q, p, w) (in_way(q, w) && precedes(p, q))
-#define is_nearest(p, w) \
-	(in_way(p, w) && !is_nearer(0, p, w) && !is_nearer(1, p, w) && \
-	 !is_nearer(2, p, w) || \
-	 truly_holds(p) && !in_way(0, w) && !in_way(1, w) && !in_way(2, w))
-#define nearest(w) \
-	(is_nearest(0, w) -> 0 : \
-	 (is_nearest(1, w) -> 1 : (is_nearest(2, w) -> 2 : 3)))
-
 /* links_leave() where it serves. `ok`: whether queue_pass_on() is due. */
 inline leave_by_links()
 {
@@ -435,7 +450,7 @@ inline steal()
 	seat = 0
 }
 
-/* queue_find_blocker(), into `head` and `head_status`. Every holder is ahead of every waiter. */
+/* queue_find_blocker(), into `head` and `head_status`. No scene has a choice among holders. */
 #define rank(status) ((status) + (phase_of(status) == WAITING -> 256 : 0))
 inline find_blocker()
 {
@@ -510,10 +525,19 @@ inline keep_blocker()
 	fi
 }
 
+#define bars_me(p) \
+	(conflict(p, me) && truly_holds(p) && seats[p].status == truth[p].status && !is_gone(p))
+
 inline sleep_once()
 {
 	keep_blocker();
 	if
+	/* links_find_blocking_holder(). */
+	:: !head_status && only_holders_bar(me) && anyone(bars_me) ->
+		head = (bars_me(0) -> 0 : (bars_me(1) -> 1 : 2));
+		head_status = seats[head].status;
+		fine_step;
+		seats[me].blocker = head
 	:: !head_status ->
 		began = state.stamp;
 		settle();
