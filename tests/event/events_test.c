@@ -79,15 +79,14 @@ TEST(events, none_is_lost_while_the_doorbell_grows_or_when_its_slot_is_used_agai
 	struct shmbus *bus = open_bus();
 	uint64_t id = shmbus_client_id(bus);
 
-	/* It grows at a power of two, each time with some summonses unanswered. */
+	/* It grows at about a power of two, each time with some summonses unanswered. */
 	for (int i = 0, round = 1; i < CROWD; i++) {
-		if (i >= 256 && !(i & (i - 1)))
-			release_every(bus, holders, round++, i, 16, wait_for_holder);
+		if (i >= 256 && (i + 2) % (1 << g_bit_nth_msf((gulong)i + 2, -1)) < 4)
+			release_every(bus, holders, round++, i, 64, wait_for_holder);
 		else
 			wait_for_holder(bus, holders, i);
 	}
-	release_every(bus, holders, 0, CROWD, 16, NULL);
-	close_all();
+	release_every(bus, holders, 0, CROWD, 64, NULL);
 	do {
 		close_all();
 		bus = open_bus();

@@ -31,9 +31,10 @@ static void widen_doorbell(void *)
 	struct shmbus_event event;
 	int news = 0;
 
+	/* This and the inbox are two. */
 	watch(own, "news");
 	/* With a message each they do not rest, so the sweep has no 500 armings to halt at. */
-	for (int i = 1; i < COARSE_SOURCES; i++)
+	for (int i = 2; i < COARSE_SOURCES; i++)
 		watch(own, "busy");
 	post_text(open_channel(own, "busy", SHMBUS_POST_ONLY), "x");
 	expect_event(own, SHMBUS_EVENT_MESSAGE);
