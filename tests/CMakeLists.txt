@@ -27,7 +27,7 @@ endfunction()
 # The private headers are for the tests that damage a bus.
 add_test_program(shmbus-tests "shmbus-sqlite;sqlite3;shmbus_private" */*_test.c)
 add_test_program(shmbus-slow shmbus slow/*.c)
-add_test_program(shmbus-chaos shmbus chaos/*.c)
+add_test_program(shmbus-chaos "shmbus;shmbus-sqlite" chaos/*.c)
 add_test_program(shmbus-chaos-checker "" chaos/checker/*.c)
 
 if(TARGET shmbus-bridge)

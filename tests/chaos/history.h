@@ -18,6 +18,8 @@
 
 /* The first half are keys of the store, and the rest those of the cache. */
 #define VALUES 16
+/* One more value, whose version is the number of writes to the database. */
+#define DATABASE_TOTAL VALUES
 #define ORDER_KEYS 3
 
 #define HISTORY_RECORDS_MAX 400000
@@ -42,12 +44,13 @@ enum record_kind {
 	RELEASED,   /* after. a: the result */
 	SAW_LEADER, /* a: the token, b: the client */
 	SAW_END,    /* object: a client, a: whether it left */
-	WROTE,      /* after a store write or an invalidation. object: a value, a: its version */
-	READ,       /* a: the version, b: a time before the get */
-	CALLING,  /* before. object: the call's number, a: its order key or 0, b: whether it may be
-		     repeated */
-	CALLED,   /* after it has started */
-	HANDLED,  /* by the handler. object: the call's number */
+	WROTE,   /* after a write or an invalidation. object: a value, a: its version, b: whether it
+		    was a repeat */
+	READ,    /* a: the version, b: a time before the get */
+	CALLING, /* before. object: the call's number, a: its order key or 0, b: whether it may be
+		    repeated */
+	CALLED,  /* after it has started */
+	HANDLED, /* by the handler. object: the call's number */
 	ANSWERED, /* a: the result, b: whether it may have run */
 };
 

@@ -87,6 +87,18 @@ static void use_private_names(struct worker *worker)
 	shmbus_channel_close(other);
 }
 
+/* Its doorbell keeps its fine bits afterwards. */
+static void crowd_doorbell(struct worker *worker)
+{
+	struct shmbus_channel *idle[520];
+
+	for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
+		REQUIRE(shmbus_channel_open(worker->bus, "idle", NULL, &idle[i]) == 0 &&
+			shmbus_channel_watch(idle[i], NULL) == 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(idle); i++)
+		shmbus_channel_close(idle[i]);
+}
+
 static void print_problem(void *, const char *problem)
 {
 	dprintf(STDERR_FILENO, "%s\n", problem);
@@ -94,7 +106,7 @@ static void print_problem(void *, const char *problem)
 
 static void take_step(struct worker *worker)
 {
-	unsigned dice = roll(worker, 1400);
+	unsigned dice = roll(worker, 1440);
 
 	if (dice < 200)
 		messages_post(worker);
@@ -114,8 +126,10 @@ static void take_step(struct worker *worker)
 		REQUIRE(shmbus_check(worker->bus, print_problem, NULL) == 0);
 	else if (dice < 1300)
 		values_step(worker);
-	else
+	else if (dice < 1400)
 		calls_step(worker);
+	else
+		database_step(worker);
 }
 
 void worker_run(unsigned number, guint32 seed, bool takes_turns, const volatile int *ending)
@@ -130,10 +144,13 @@ void worker_run(unsigned number, guint32 seed, bool takes_turns, const volatile 
 	locks_open(&worker);
 	values_open(&worker);
 	calls_open(&worker);
+	database_open(&worker);
 	for (int i = 0; i < CHANNELS; i++)
 		messages_reopen(&worker);
 	while (!*ending && !history_is_nearly_full() && roll(&worker, 2000)) {
 		take_step(&worker);
+		if (!roll(&worker, 2000))
+			crowd_doorbell(&worker);
 		if (takes_turns)
 			sched_yield();
 	}
@@ -142,6 +159,7 @@ void worker_run(unsigned number, guint32 seed, bool takes_turns, const volatile 
 	/* Either order is allowed. */
 	if (roll(&worker, 2))
 		shmbus_close(g_steal_pointer(&worker.bus));
+	database_close(&worker);
 	calls_close(&worker);
 	values_close(&worker);
 	locks_close(&worker);

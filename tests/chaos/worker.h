@@ -6,6 +6,7 @@
 
 #include <glib.h>
 #include <shmbus.h>
+#include <shmbus/sqlite.h>
 
 #define MILLISECOND INT64_C(1000000)
 
@@ -36,6 +37,12 @@ struct worker {
 	struct shmbus_caller *caller;
 	struct shmbus_server *server;
 	uint64_t calls;
+	/* NULL in most workers. */
+	struct shmbus_db *db;
+	struct shmbus_cache *db_cache;
+	uint64_t db_writes;
+	/* Its latest write may or may not have happened. */
+	bool db_write_is_open;
 };
 
 extern const char *const channel_names[CHANNELS];
@@ -82,5 +89,9 @@ void calls_step(struct worker *worker);
 void calls_note(const struct shmbus_event *event);
 void calls_serve(struct worker *worker, const struct shmbus_event *event);
 void calls_close(struct worker *worker);
+
+void database_open(struct worker *worker);
+void database_step(struct worker *worker);
+void database_close(struct worker *worker);
 
 #endif

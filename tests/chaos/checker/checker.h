@@ -31,7 +31,7 @@ struct totals {
 	uint64_t grants;
 	uint64_t deaths_told;
 	uint64_t thefts;
-	uint64_t reads;
+	uint64_t reads, commits, stored_replies;
 	uint64_t calls;
 	uint64_t repeats;
 	uint64_t unknown_outcomes;

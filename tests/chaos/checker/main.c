@@ -74,16 +74,17 @@ static void check_peers(const struct round *round)
 
 static void save(const struct totals *totals)
 {
-	g_autofree char *text =
-		g_strdup_printf("  %" PRIu64 " posts, %" PRIu64 " deliveries and %" PRIu64 " gaps\n"
-				"  %" PRIu64 " grants, of which %" PRIu64
-				" followed a death and %" PRIu64 " were thefts\n"
-				"  %" PRIu64 " reads of the store and the cache\n"
-				"  %" PRIu64 " calls, of which %" PRIu64 " ran again and %" PRIu64
-				" had no known outcome\n",
-				totals->posts, totals->deliveries, totals->gaps, totals->grants,
-				totals->deaths_told, totals->thefts, totals->reads, totals->calls,
-				totals->repeats, totals->unknown_outcomes);
+	g_autofree char *text = g_strdup_printf(
+		"  %" PRIu64 " posts, %" PRIu64 " deliveries and %" PRIu64 " gaps\n"
+		"  %" PRIu64 " grants, of which %" PRIu64 " followed a death and %" PRIu64
+		" were thefts\n"
+		"  %" PRIu64 " reads of the store, the cache and the database\n"
+		"  %" PRIu64 " database writes, of which %" PRIu64 " were answered from its log\n"
+		"  %" PRIu64 " calls, of which %" PRIu64 " ran again and %" PRIu64
+		" had no known outcome\n",
+		totals->posts, totals->deliveries, totals->gaps, totals->grants,
+		totals->deaths_told, totals->thefts, totals->reads, totals->commits,
+		totals->stored_replies, totals->calls, totals->repeats, totals->unknown_outcomes);
 
 	if (!g_file_set_contents_full("totals", text, -1, 0, 0600, NULL) ||
 	    !g_file_set_contents_full("totals.bin", (const char *)totals, sizeof(*totals), 0, 0600,

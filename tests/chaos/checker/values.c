@@ -18,7 +18,7 @@ static int by_time(const void *left, const void *right)
 void check_values(const struct round *round, struct totals *totals)
 {
 	g_autoptr(GArray) moments = g_array_new(false, false, sizeof(struct moment));
-	uint64_t newest[VALUES] = {};
+	uint64_t newest[DATABASE_TOTAL + 1] = {};
 
 	for (unsigned worker = 1; worker < round->count; worker++) {
 		FOR_EACH_RECORD(record, &round->histories[worker]) {
@@ -38,5 +38,9 @@ void check_values(const struct round *round, struct totals *totals)
 		PROMISE(record->kind == WROTE || record->a >= newest[record->object],
 			"value %" PRIu64 " was read stale", record->object);
 		totals->reads += record->kind == READ;
+		if (record->kind == WROTE && record->object == DATABASE_TOTAL) {
+			totals->commits++;
+			totals->stored_replies += record->b;
+		}
 	}
 }
