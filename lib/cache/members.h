@@ -41,7 +41,7 @@ ASSERT_SIZE(struct cache_seat, SEAT_SIZE);
 struct cache_entry {
 	struct name_entry name;
 	word last_handle;
-	/* The link to the pools of brackets. */
+	/* The link to the trie of brackets. */
 	word brackets;
 	/* Counts the handles that come and go. */
 	word32 changes;

@@ -1,4 +1,4 @@
-/* Crowds of everything but locks. */
+/* Crowds of clients, and of handles on channels and elections. */
 #include "growth.h"
 
 static void clients(struct job *job)
@@ -85,86 +85,31 @@ static void followers(struct job *job)
 	shmbus_election_close(leader);
 }
 
-static void keys(struct job *job)
+static void peers(struct job *job)
 {
-	struct shmbus_store *store;
-	struct shmbus_item item;
+	struct job watcher = { .bus = open_scratch_bus() };
 
-	must(shmbus_store_open(job->bus, NULL, &store));
-	for (unsigned i = 0; i < job->count; i++)
-		must(shmbus_store_set(store, name_of(i), &i, sizeof(i), NULL, 0, NULL));
+	must(shmbus_peer_watch(watcher.bus, NULL));
+	next_event(&watcher, SHMBUS_EVENT_PEER_JOINED, 0);
 	for (unsigned i = 0; i < job->count; i++) {
-		must(shmbus_store_get(store, name_of(i), &item));
-		must(shmbus_store_delete(store, name_of(i), NULL, 0));
+		job->handles[i] = open_scratch_bus();
+		must(shmbus_send(watcher.bus,
+				 next_event(&watcher, SHMBUS_EVENT_PEER_JOINED, 0).peer->client,
+				 "hello", 5, 0));
 	}
-	shmbus_store_close(store);
-}
-
-static void echo(void *, struct shmbus_request *call)
-{
-	shmbus_respond(call, call->data, call->size);
-}
-
-static struct shmbus_server *serve(struct job *job)
-{
-	struct shmbus_service service = { .size = sizeof(service), .handle = echo };
-	struct shmbus_server *server;
-
-	must(shmbus_serve(job->bus, "echo", &service, &server));
-	return server;
-}
-
-static void calls(struct job *job)
-{
-	struct shmbus_server *server = serve(job);
-	struct shmbus_caller *caller;
-
-	must(shmbus_caller_open(job->bus, "echo", &caller));
-	for (unsigned i = 0; i < job->count; i++)
-		must(shmbus_call_async(caller, &i, sizeof(i), NULL, NULL));
-	for (unsigned i = 0; i < job->count; i++)
-		next_event(job, SHMBUS_EVENT_REPLY, 0);
-	shmbus_caller_close(caller);
-	shmbus_server_close(server);
-}
-
-static void callers(struct job *job)
-{
-	struct shmbus_server *server = serve(job);
-	struct shmbus_caller *caller;
-
 	for (unsigned i = 0; i < job->count; i++) {
-		must(shmbus_caller_open(job->bus, "echo", &caller));
-		must(shmbus_call_async(caller, &i, sizeof(i), NULL, NULL));
-		next_event(job, SHMBUS_EVENT_REPLY, 0);
-		job->handles[i] = caller;
+		shmbus_close(job->handles[i]);
+		next_event(&watcher, SHMBUS_EVENT_PEER_LEFT, 0);
 	}
-	for (unsigned i = 0; i < job->count; i++)
-		shmbus_caller_close(job->handles[i]);
-	shmbus_server_close(server);
-}
-
-static void cache_members(struct job *job)
-{
-	struct shmbus_cache *cache;
-
-	for (unsigned i = 0; i < job->count; i++) {
-		must(shmbus_cache_open(job->bus, "pages", NULL, &cache));
-		job->handles[i] = cache;
-	}
-	for (unsigned i = 0; i < job->count; i++)
-		shmbus_cache_close(job->handles[i]);
+	shmbus_close(watcher.bus);
 }
 
 const struct benchmark handle_growth_benchmarks[] = {
 	{ "growth, 2,000 clients", GROWTH(clients, 2000) },
+	{ "growth, 1,000 peers", GROWTH(peers, 1000) },
 	{ "growth, 10,000 channels", GROWTH(channels, 10000) },
 	{ "growth, 10,000 listeners", GROWTH(listeners, 10000) },
 	{ "growth, 10,000 senders", GROWTH(senders, 10000) },
 	{ "growth, 10,000 followers", GROWTH(followers, 10000) },
-	{ "growth, 500,000 keys", GROWTH(keys, 500000) },
-	{ "growth, 50,000 calls", GROWTH(calls, 50000) },
-	{ "growth, 2,000 callers", GROWTH(callers, 2000) },
-	{ "growth, 1,000 cache members", GROWTH(cache_members, 1000) },
 	{},
 };

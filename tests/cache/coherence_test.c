@@ -125,6 +125,33 @@ TEST(coherence, brackets_nest_and_a_close_ends_them)
 	must(get_number(cache, "k", &source) == 1);
 }
 
+TEST(coherence, each_of_many_brackets_bars_its_own_key_alone_until_its_end)
+{
+	struct shmbus_cache *cache = open_cache(open_bus(), CACHE_OPTIONS());
+	_Atomic uint64_t source = 1;
+	char key[16];
+	int nested = 0;
+
+	for (int i = 0; i < 10000; i += 2)
+		must_succeed(
+			shmbus_cache_begin(cache, SHMBUS_KEY, key, (size_t)sprintf(key, "%d", i)));
+	while (shmbus_cache_begin(cache, SHMBUS_KEY, "deep", 4) == 0)
+		nested++;
+	must(nested >= 16384 && strstr(shmbus_last_error(), "limit of 16384"));
+	require_sound_bus();
+	for (int i = 0; i < 10000; i++) {
+		size_t size = (size_t)sprintf(key, "%d", i);
+		uint64_t first = get_number(cache, key, &source);
+
+		source++;
+		must((get_number(cache, key, &source) == first) == i % 2);
+		must(shmbus_cache_end(cache, SHMBUS_KEY, key, size) == (i % 2 ? -EPERM : 0));
+		first = get_number(cache, key, &source);
+		source++;
+		must(get_number(cache, key, &source) == first);
+	}
+}
+
 static void take_part(void *)
 {
 	struct shmbus_cache *cache = open_writer();
