@@ -50,7 +50,7 @@ static void get_all(struct job *job, struct shmbus_cache *cache)
 }
 
 static void for_all(struct job *job, struct shmbus_cache *cache, enum shmbus_scope scope,
-		    typeof(shmbus_cache_invalidate) *action)
+		    int (*action)(struct shmbus_cache *, enum shmbus_scope, const void *, size_t))
 {
 	for (unsigned i = 0; i < job->count; i++) {
 		const char *subject = name_of(i);

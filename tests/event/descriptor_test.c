@@ -129,7 +129,7 @@ static void post_with_a_slow_failing_knock(void *)
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
 
 	await_cue();
-	signal(SIGSYS, stall);
+	must_succeed(sigaction(SIGSYS, &(struct sigaction){ .sa_handler = stall }, NULL));
 	forbid_system_call(SYS_sendto, SECCOMP_RET_TRAP);
 	post_text(sender, "first");
 }
