@@ -40,6 +40,36 @@ static ALWAYS_INLINE int take_if_free(struct shmbus_lock *lock, bool exclusive,
 	return 0;
 }
 
+/* How every request begins. True if the lock was still free as this handle left it, and is held. */
+static ALWAYS_INLINE bool wish_and_retake(struct shmbus_lock *lock, unsigned flags, uint64_t wish,
+					  struct shmbus_grant *grant)
+{
+	bool exclusive = flags != SHMBUS_SHARED;
+	uint64_t left_at = lock->left_at, token = left_at + 1;
+
+	store(&lock->seat->wish, wish_now(wish | (exclusive ? WISH_EXCLUSIVE : 0)));
+	lock->left_at = token | RETAKEN | (exclusive ? RETAKEN_EXCLUSIVE : 0);
+	/* It can also be that of a retaken hold, if that was handed on unused. */
+	if (unlikely(!left_at || left_at >= LOCK_STAMP_MAX ||
+		     !lock_commit_stamp(lock->view, left_at, lock->left_at))) {
+		lock->left_at = 0;
+		return false;
+	}
+	store(&lock->seat->status, lock_status(token, LOCK_HELD));
+	*grant = (struct shmbus_grant){ token, SHMBUS_PREVIOUS_RELEASED };
+	return true;
+}
+
+static ALWAYS_INLINE bool release_retaken(struct shmbus_lock *lock, uint64_t token)
+{
+	if (unlikely(!(lock->left_at & RETAKEN) ||
+		     !lock_commit_stamp(lock->view, lock->left_at, token + 1)))
+		return false;
+	lock->left_at = token + 1;
+	store(&lock->seat->status, lock_status(token + 1, LOCK_IDLE));
+	return true;
+}
+
 static OUT_OF_LINE int take_if_holders_died(struct shmbus_lock *lock, bool exclusive,
 					    struct shmbus_grant *grant)
 {
@@ -112,15 +142,13 @@ int lock_check_idle(struct shmbus_lock *lock, unsigned flags)
 	return 0;
 }
 
-static ALWAYS_INLINE int ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
-			     uint64_t wish, struct shmbus_grant *grant, uint64_t *status)
+static ALWAYS_INLINE int ask_anew(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+				  struct shmbus_grant *grant, uint64_t *status)
 {
 	bool exclusive = flags != SHMBUS_SHARED;
 	struct lock_state now;
 	int rc;
 
-	*status = 0;
-	store(&lock->seat->wish, wish_now(wish | (exclusive ? WISH_EXCLUSIVE : 0)));
 	if (unlikely(flags & SHMBUS_STEAL))
 		return steal(lock, grant);
 	rc = take_if_free(lock, exclusive, &now, grant);
@@ -133,28 +161,47 @@ static ALWAYS_INLINE int ask(struct shmbus_lock *lock, unsigned flags, int64_t t
 int lock_ask(struct shmbus_lock *lock, unsigned flags, int64_t timeout, struct shmbus_grant *grant,
 	     uint64_t *status)
 {
-	return ask(lock, flags, timeout, WISH_ORDERED, grant, status);
+	*status = 0;
+	return wish_and_retake(lock, flags, WISH_ORDERED, grant)
+		       ? 0
+		       : ask_anew(lock, flags, timeout, grant, status);
+}
+
+static ALWAYS_INLINE int accept_grant(struct shmbus_lock *lock, struct shmbus_grant grant,
+				      struct shmbus_grant *told)
+{
+	lock->token = grant.token;
+	if (told)
+		*told = grant;
+	return 0;
+}
+
+static OUT_OF_LINE int acquire_anew(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+				    struct shmbus_grant *told)
+{
+	struct shmbus_grant grant = {};
+	uint64_t status = 0;
+	int rc = ask_anew(lock, flags, timeout, &grant, &status);
+
+	if (unlikely(rc == 0 && status))
+		rc = wait_for_grant(lock, status, timeout, &grant);
+	return unlikely(rc < 0) ? rc : accept_grant(lock, grant, told);
 }
 
 static ALWAYS_INLINE int acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
 				 struct shmbus_grant *told)
 {
-	struct shmbus_grant grant = {};
-	uint64_t status;
-	int rc = 0;
+	struct shmbus_grant grant;
 
-	if (unlikely(load32(&lock->requested) || lock->token || flags > SHMBUS_SHARED))
-		rc = lock_check_idle(lock, flags);
-	if (likely(rc == 0))
-		rc = ask(lock, flags, timeout, 0, &grant, &status);
-	if (unlikely(rc == 0 && status))
-		rc = wait_for_grant(lock, status, timeout, &grant);
-	if (unlikely(rc < 0))
-		return rc;
-	lock->token = grant.token;
-	if (told)
-		*told = grant;
-	return 0;
+	if (unlikely(load32(&lock->requested) || lock->token || flags > SHMBUS_SHARED)) {
+		int rc = lock_check_idle(lock, flags);
+
+		if (rc < 0)
+			return rc;
+	}
+	return likely(wish_and_retake(lock, flags, 0, &grant))
+		       ? accept_grant(lock, grant, told)
+		       : acquire_anew(lock, flags, timeout, told);
 }
 
 static int not_held(void)
@@ -167,17 +214,11 @@ static int robbed(void)
 	return fail_literal(-ENOLCK, "the lock was stolen");
 }
 
-static ALWAYS_INLINE int release(struct shmbus_lock *lock)
+static OUT_OF_LINE int end_hold(struct shmbus_lock *lock, uint64_t token)
 {
 	struct lock_state now, next;
-	uint64_t token;
 
-	if (unlikely(load32(&lock->requested)) && request_drop(lock))
-		return 0;
-	token = lock->token;
-	if (unlikely(!token))
-		return not_held();
-	lock->token = 0;
+	lock->left_at = 0;
 	do {
 		int rc = read_state(lock, &now);
 
@@ -189,7 +230,24 @@ static ALWAYS_INLINE int release(struct shmbus_lock *lock)
 	} while (unlikely(!lock_commit(lock->view, now, next)));
 	/* Nobody but its owner changes an idle seat. */
 	store(&lock->seat->status, lock_status(next.stamp, LOCK_IDLE));
-	return likely(!next.waiters) ? 0 : queue_pass_on(lock->view, lock->seat);
+	if (unlikely(next.waiters))
+		return queue_pass_on(lock->view, lock->seat);
+	if (!next.holders && next.previous == SHMBUS_PREVIOUS_RELEASED)
+		lock->left_at = next.stamp;
+	return 0;
+}
+
+static ALWAYS_INLINE int release(struct shmbus_lock *lock)
+{
+	uint64_t token;
+
+	if (unlikely(load32(&lock->requested)) && request_drop(lock))
+		return 0;
+	token = lock->token;
+	if (unlikely(!token))
+		return not_held();
+	lock->token = 0;
+	return likely(release_retaken(lock, token)) ? 0 : end_hold(lock, token);
 }
 
 int lock_acquire(struct shmbus_lock *lock, unsigned flags, int64_t timeout,

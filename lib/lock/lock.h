@@ -12,6 +12,9 @@ struct shmbus_lock {
 	word32 *signal;
 	/* The token of its hold, which may have been stolen since; 0 if it has none. */
 	uint64_t token;
+	/* The stamp's word as this handle last left it, with the lock free or retaken; or else 0.
+	 */
+	uint64_t left_at;
 	/* Whether `request` is in the loop, which may then set `token`. */
 	word32 requested;
 	struct request request;

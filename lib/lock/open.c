@@ -29,7 +29,7 @@ static int attach(struct shmbus *bus, const char *name, handle_detach_fn *detach
 		lock->view = (struct lock_view){ &bus->client, place.entry };
 		lock->seat = (struct lock_seat *)place.seat;
 		lock->signal = lock_table_signal(&bus->client, place.hash);
-		lock->token = 0;
+		lock->token = lock->left_at = 0;
 		lock->requested = false;
 		handle_register(&lock->handle, bus, detach);
 	}

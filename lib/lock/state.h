@@ -10,6 +10,10 @@
  * holder's is its fencing token. The second step only raises words that start with the stamp, so a
  * helper that resumes late does nothing.
  *
+ * A handle that takes again a lock that it left free, with no change between, swaps only the
+ * stamp's word, at half the cost. The word's top bits then say that the seat holds, and how.
+ * Releasing such a hold clears them, which leaves the rest of the state as it was.
+ *
  * With the latest change applied:
  *   waiters == the seats that are WAITING
  *   holders == the seats that are HELD with a stamp >= stolen_at; at most 1 if exclusive
@@ -30,6 +34,9 @@
 enum lock_phase { LOCK_IDLE, LOCK_WAITING, LOCK_HELD, LOCK_THEFT };
 #define LOCK_PHASE_BITS 2
 #define LOCK_STAMP_MAX (UINT64_MAX >> LOCK_PHASE_BITS)
+
+#define RETAKEN (UINT64_C(1) << 63)
+#define RETAKEN_EXCLUSIVE (UINT64_C(1) << 62)
 
 #define WISH_EXCLUSIVE UINT64_C(1)
 #define WISH_ORDERED UINT64_C(2)
@@ -145,8 +152,15 @@ static inline struct seat_walk lock_seats(struct lock_view lock)
 static inline struct lock_state lock_peek(struct lock_view lock)
 {
 	struct pair_value seen = pair_load(&lock.entry->state); /* grant:B */
+	struct lock_state state = { .stamp = seen.version & LOCK_STAMP_MAX, .bits = seen.value };
 
-	return (struct lock_state){ .stamp = seen.version, .bits = seen.value };
+	if (unlikely(seen.version & RETAKEN)) {
+		state.phase = LOCK_HELD;
+		state.holders = 1;
+		state.exclusive = (seen.version & RETAKEN_EXCLUSIVE) != 0;
+		state.untold = false;
+	}
+	return state;
 }
 
 int lock_apply(struct lock_view lock, struct lock_state state);
@@ -170,8 +184,20 @@ static inline struct lock_state lock_change(struct lock_view lock, struct lock_s
 
 static inline bool lock_commit(struct lock_view lock, struct lock_state now, struct lock_state next)
 {
-	return pair_cas(&lock.entry->state, (struct pair_value){ now.stamp, now.bits },
-			(struct pair_value){ next.stamp, next.bits }); /* grant:A */
+	struct pair *shared = &lock.entry->state;
+	struct pair_value seen = { load(&shared->version), load(&shared->value) };
+
+	/* No two states have the same stamp. */
+	return (seen.version & LOCK_STAMP_MAX) == now.stamp &&
+	       pair_cas(shared, seen, (struct pair_value){ next.stamp, next.bits }); /* grant:A */
+}
+
+/* The same for a change that needs only the stamp's word. */
+static inline bool lock_commit_stamp(struct lock_view lock, uint64_t now, uint64_t next)
+{
+	word *shared = &lock.entry->state.version;
+
+	return load(shared) == now && cas(shared, now, next); /* grant:A */
 }
 
 /* These three take a peeked state, and so serve readers that may not write. */

@@ -25,6 +25,7 @@ static void handoffs_against_futex(const struct benchmark *benchmark, struct res
 const struct benchmark lock_benchmarks[] = {
 	{ "lock + unlock", UNCONTENDED(shmbus, mutex), .within = 1.2 },
 	{ "lock + unlock, shared", UNCONTENDED(shmbus_shared, mutex), .within = 1.2 },
+	{ "lock + unlock, handles in turn", UNCONTENDED(shmbus_in_turn, mutex), .within = 1.2 },
 	{ "lock + unlock, shared, rwlock", UNCONTENDED(shmbus_shared, rwlock) },
 	{ "lock + unlock, flock", UNCONTENDED(shmbus, flock), .faster = 25 },
 	{ "lock + unlock, Redis", UNCONTENDED(shmbus, redis) },

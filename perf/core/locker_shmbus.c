@@ -5,7 +5,7 @@
 
 struct handle {
 	struct shmbus *bus;
-	struct shmbus_lock *lock;
+	struct shmbus_lock *lock, *other;
 };
 
 static struct handle *new_handle(void)
@@ -59,6 +59,22 @@ static void unlock(void *handle)
 		must(rc);
 }
 
+static void *open_two_locks(void)
+{
+	struct handle *handle = open_lock();
+
+	must(shmbus_lock_open(handle->bus, "lock", &handle->other));
+	return handle;
+}
+
+static void lock_in_turn(void *context)
+{
+	struct handle *handle = context;
+
+	*handle = (struct handle){ handle->bus, handle->other, handle->lock };
+	acquire(handle, SHMBUS_EXCLUSIVE);
+}
+
 static void lock_by_name(void *context)
 {
 	struct handle *handle = context;
@@ -78,6 +94,7 @@ static void unlock_by_name(void *context)
 static void close_lock(void *handle)
 {
 	unlock_by_name(handle);
+	shmbus_lock_close(((struct handle *)handle)->other);
 	shmbus_close(((struct handle *)handle)->bus);
 	free(handle);
 }
@@ -89,3 +106,5 @@ const struct locker shmbus_shared_locker = { "shmbus", open_lock,  lock_shared,
 					     unlock,   close_lock, NULL };
 const struct locker shmbus_by_name_locker = { "shmbus",       open_bus_only, lock_by_name,
 					      unlock_by_name, close_lock,    NULL };
+const struct locker shmbus_in_turn_locker = { "shmbus", open_two_locks, lock_in_turn,
+					      unlock,   close_lock,     NULL };

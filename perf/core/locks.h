@@ -18,6 +18,8 @@ extern const struct locker shmbus_locker;
 extern const struct locker shmbus_shared_locker;
 /* Opens and closes a handle around each hold. */
 extern const struct locker shmbus_by_name_locker;
+/* Two handles take turns, so that neither finds the lock as it left it. */
+extern const struct locker shmbus_in_turn_locker;
 extern const struct locker flock_locker;
 /* Process-shared: a robust mutex, and a rwlock for reading. */
 extern const struct locker mutex_locker;

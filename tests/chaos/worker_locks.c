@@ -123,6 +123,9 @@ void locks_step(struct worker *worker)
 		ask(worker, index);
 	} else if (lock->state == HOLDING || dice == 0) {
 		let_go(worker, index);
+		/* At once, so that the lock is sometimes still as it was left. */
+		if (dice % 2)
+			ask(worker, index);
 	} else if (dice == 1) {
 		shmbus_lock_cancel(lock->handle);
 		shmbus_election_cancel(lock->election);

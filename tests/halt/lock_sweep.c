@@ -10,6 +10,8 @@ enum operation {
 	OPEN_AND_ACQUIRE,
 	ACQUIRE,
 	ACQUIRE_SHARED,
+	RETAKE,
+	RETAKE_AND_RELEASE,
 	TIME_OUT,
 	RELEASE,
 	TAKE_BY_THEFT,
@@ -82,7 +84,12 @@ static int operate(struct shmbus *own, struct shmbus_lock **lock, struct shmbus_
 	case OPEN_AND_ACQUIRE:
 		must_succeed(shmbus_lock_open(own, "l", lock));
 		return shmbus_lock_acquire(*lock, SHMBUS_EXCLUSIVE, 0, grant);
+	case RETAKE_AND_RELEASE:
+		return shmbus_lock_acquire(*lock, SHMBUS_SHARED, 0, grant) < 0
+			       ? -EAGAIN
+			       : shmbus_lock_release(*lock);
 	case ACQUIRE:
+	case RETAKE:
 	case REAP:
 		return shmbus_lock_acquire(*lock, SHMBUS_EXCLUSIVE, 0, grant);
 	case ACQUIRE_SHARED:
@@ -132,6 +139,8 @@ static void victim(void *)
 		grant = acquire(lock, SHMBUS_EXCLUSIVE);
 	else if (victim_withdraws() || operation == CANCEL_GRANTED)
 		must_succeed(shmbus_lock_request(lock, SHMBUS_EXCLUSIVE, SHMBUS_FOREVER, NULL));
+	if (operation == RETAKE || operation == RETAKE_AND_RELEASE)
+		must(acquire(lock, SHMBUS_EXCLUSIVE).token && shmbus_lock_release(lock) == 0);
 	sweep_pause();
 	trace_begin();
 	rc = operate(own, &lock, election, &grant);
@@ -259,6 +268,8 @@ static void judge(enum fate fate)
 SWEEP_LOCK(lock_open, OPEN_AND_ACQUIRE)
 SWEEP_LOCK(acquire, ACQUIRE)
 SWEEP_LOCK(acquire_shared, ACQUIRE_SHARED)
+SWEEP_LOCK(retake, RETAKE)
+SWEEP_LOCK(retake_and_release, RETAKE_AND_RELEASE)
 SWEEP_LOCK(queue_and_time_out, TIME_OUT)
 SWEEP_LOCK(release, RELEASE)
 SWEEP_LOCK(steal, TAKE_BY_THEFT)

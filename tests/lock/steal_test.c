@@ -45,6 +45,45 @@ TEST(steal, of_a_free_lock_is_a_grant_and_the_latest_thief_wins)
 	cr_assert_eq(shmbus_lock_release(first), -ENOLCK);
 }
 
+static void retake_and_stay(void *)
+{
+	struct shmbus_lock *lock = open_lock(open_bus(), "l");
+
+	for (int i = 0; i < 3; i++)
+		must(acquire(lock, SHMBUS_SHARED).token && shmbus_lock_release(lock) == 0);
+	say((int64_t)acquire(lock, SHMBUS_EXCLUSIVE).token);
+	stay();
+}
+
+/* A handle that finds the lock as it left it takes it in another way. */
+TEST(steal, a_hold_that_was_taken_again_at_once_ends_like_any_other)
+{
+	struct shmbus *bus = open_bus();
+	struct shmbus_lock *lock = open_lock(bus, "l"), *other = open_lock(bus, "l");
+	struct shmbus_grant grant = acquire(lock, SHMBUS_EXCLUSIVE);
+	struct child *holder;
+
+	for (int round = 0; round < 8; round++) {
+		uint64_t last = grant.token;
+		bool is_shared = round % 2;
+
+		must_succeed(shmbus_lock_release(lock));
+		must(!*lock_picture(bus, "l") && shmbus_token_verify(bus, "l", last) == -ENOLCK);
+		grant = acquire(lock, is_shared ? SHMBUS_SHARED : SHMBUS_EXCLUSIVE);
+		must(grant.token > last && grant.previous == SHMBUS_PREVIOUS_RELEASED);
+		must(strcmp(lock_picture(bus, "l"), is_shared ? "S" : "X") == 0);
+		must(shmbus_token_verify(bus, "l", grant.token) == 0);
+		must(try_acquire(other, SHMBUS_EXCLUSIVE) == -EAGAIN);
+	}
+	must(acquire(other, SHMBUS_EXCLUSIVE | SHMBUS_STEAL).previous == SHMBUS_PREVIOUS_STOLEN);
+	must(shmbus_lock_release(lock) == -ENOLCK && try_acquire(lock, SHMBUS_SHARED) == -EAGAIN);
+	must_succeed(shmbus_lock_release(other));
+	holder = spawn(retake_and_stay, NULL);
+	must(shmbus_token_verify(bus, "l", (uint64_t)hear(holder)) == 0);
+	kill_child(holder);
+	must(acquire(other, SHMBUS_EXCLUSIVE).previous == SHMBUS_PREVIOUS_DIED);
+}
+
 TEST(steal, a_dead_holders_token_is_not_current)
 {
 	struct child *holder = spawn_locker("l", SHMBUS_SHARED);
