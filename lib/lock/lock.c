@@ -176,8 +176,8 @@ static ALWAYS_INLINE int accept_grant(struct shmbus_lock *lock, struct shmbus_gr
 	return 0;
 }
 
-static OUT_OF_LINE int acquire_anew(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
-				    struct shmbus_grant *told)
+static ALWAYS_INLINE int acquire_anew(struct shmbus_lock *lock, unsigned flags, int64_t timeout,
+				      struct shmbus_grant *told)
 {
 	struct shmbus_grant grant = {};
 	uint64_t status = 0;
@@ -214,7 +214,7 @@ static int robbed(void)
 	return fail_literal(-ENOLCK, "the lock was stolen");
 }
 
-static OUT_OF_LINE int end_hold(struct shmbus_lock *lock, uint64_t token)
+static ALWAYS_INLINE int end_hold(struct shmbus_lock *lock, uint64_t token)
 {
 	struct lock_state now, next;
 

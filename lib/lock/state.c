@@ -2,6 +2,17 @@
 
 #include "os/error.h"
 
+OUT_OF_LINE struct lock_state lock_read_retaken(struct pair_value seen)
+{
+	struct lock_state state = { .stamp = seen.version & LOCK_STAMP_MAX, .bits = seen.value };
+
+	state.phase = LOCK_HELD;
+	state.holders = 1;
+	state.exclusive = (seen.version & RETAKEN_EXCLUSIVE) != 0;
+	state.untold = false;
+	return state;
+}
+
 int lock_apply(struct lock_view lock, struct lock_state state)
 {
 	uint64_t status = lock_status(state.stamp, state.phase);

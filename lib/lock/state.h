@@ -148,19 +148,16 @@ static inline struct seat_walk lock_seats(struct lock_view lock)
 	return seat_walk(&lock.self->segment, &lock.entry->name.seats);
 }
 
+struct lock_state lock_read_retaken(struct pair_value seen);
+
 /* The state, whose latest change may not have been applied yet. */
 static inline struct lock_state lock_peek(struct lock_view lock)
 {
 	struct pair_value seen = pair_load(&lock.entry->state); /* grant:B */
-	struct lock_state state = { .stamp = seen.version & LOCK_STAMP_MAX, .bits = seen.value };
 
-	if (unlikely(seen.version & RETAKEN)) {
-		state.phase = LOCK_HELD;
-		state.holders = 1;
-		state.exclusive = (seen.version & RETAKEN_EXCLUSIVE) != 0;
-		state.untold = false;
-	}
-	return state;
+	if (unlikely(seen.version & ~LOCK_STAMP_MAX))
+		return lock_read_retaken(seen);
+	return (struct lock_state){ .stamp = seen.version, .bits = seen.value };
 }
 
 int lock_apply(struct lock_view lock, struct lock_state state);
