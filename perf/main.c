@@ -12,7 +12,8 @@ int main(int argc, char **argv)
 					     call_benchmarks,          database_benchmarks,
 					     store_benchmarks,         cache_benchmarks,
 					     handle_growth_benchmarks, lock_growth_benchmarks,
-					     call_growth_benchmarks,   value_growth_benchmarks };
+					     call_growth_benchmarks,   value_growth_benchmarks,
+					     command_growth_benchmarks };
 	struct report report = { .text = stdout,
 				 .json = argc > 1 ? fopen(argv[1], "we") : NULL,
 				 .prefixes = argv + 2,

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import awaiting
 import baselines
 import blocking
+import crowds
 from harness import compare
 
 
@@ -20,6 +21,8 @@ class Case(NamedTuple):
     baseline: Callable | None = None
     # The least ratio of the subject's rate to the baseline's.
     target: float = 0
+    # The units of work in one operation of each.
+    units: tuple[int, int] = (1, 1)
 
 
 def stream_case(name, size):
@@ -35,6 +38,11 @@ def store_case(name, use):
 def asyncio_lock_case(name, tasks):
     return Case(name, partial(awaiting.lock, tasks), "asyncio.Lock",
                 partial(baselines.asyncio_lock, tasks))
+
+
+def growth_case(name, subject, size):
+    return Case(f"asyncio growth: {size:,} {name}", partial(subject, size), "a tenth as many",
+                partial(subject, size // 10), units=(size, size // 10))
 
 
 CASES = [
@@ -60,6 +68,12 @@ CASES = [
          baselines.asyncio_round_trip),
     Case("asyncio call, 64 at once", partial(awaiting.call, 64)),
     Case("asyncio cache hit", awaiting.cache_hit),
+    growth_case("waiters", crowds.waiters, 10_000),
+    growth_case("waiters cancelled", crowds.cancels, 10_000),
+    growth_case("channels", crowds.channels, 5_000),
+    growth_case("calls", crowds.calls, 10_000),
+    growth_case("keys", crowds.keys, 100_000),
+    growth_case("cache loads", crowds.loads, 10_000),
 ]
 
 
@@ -71,7 +85,8 @@ def report(case):
     """False if it has missed its target."""
     with tempfile.TemporaryDirectory(prefix="shmbus-perf.", dir="/dev/shm") as folder:
         os.environ.update(SHMBUS="perf", SHMBUS_DIR=folder)
-        own, *others = compare(*filter(None, [case.subject, case.baseline]))
+        times = compare(*filter(None, [case.subject, case.baseline]))
+    own, *others = (time / units for time, units in zip(times, case.units))
     versus = "| |"
     for other in others:
         versus = f"{case.baseline_name}, {microseconds(other)} | {other / own:.3g} × |"
