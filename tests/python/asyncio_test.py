@@ -123,6 +123,18 @@ async def test_a_cancel_at_any_moment_leaves_the_lock_free(abus, bus, kind, turn
     assert is_free(bus, "index")
 
 
+async def test_failed_waits_use_up_no_handles_while_their_exceptions_live(abus, bus):
+    lock = abus.lock("lock", timeout=0)
+    failures = []
+    with bus.lock("lock"):
+        for _ in range(17_000):
+            with pytest.raises(shmbus.Timeout) as failure:
+                await lock.acquire()
+            failures.append(failure)
+    async with lock:
+        assert len(failures) == 17_000
+
+
 async def test_random_cancels_never_admit_two_holders(abus, bus):
     lock, inside, overlaps = abus.lock("index"), set(), []
 

@@ -46,8 +46,13 @@ class Lock:
         if task in self._holds:
             raise Error(errno.EDEADLK, "this task holds the lock already")
         handle = self._spares.pop() if self._spares else _native.LockHandle(*self._options)
-        grant = handle.acquire_quickly() or await request(
-            self._pump, handle, new_context(), self._timeout)
+        try:
+            grant = handle.acquire_quickly() or await request(
+                self._pump, handle, new_context(), self._timeout)
+        except BaseException:
+            # The traceback would keep it open, and a name has a limit on handles.
+            handle.close()
+            raise
         self._holds[task] = handle
         return grant
 
