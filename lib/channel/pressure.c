@@ -7,6 +7,8 @@
 /* Each look at a cursor takes its cache line from the listener, so looks are this far apart. */
 #define LOOK_INTERVAL MICROSECOND
 #define YIELDS_MAX 8
+/* A sender that took less room than this would soon survey again, and slow the listener down. */
+#define SCANT_ROOM 128
 
 /*
  * The first sleep is for a comfortable amount of room, later ones for any. They start short and
@@ -135,7 +137,7 @@ int pressure_await_entry(struct shmbus_channel *channel, struct patience *patien
 	/* A handle's first post comes here, since it has no limit yet. */
 	if (channel_listens(channel) && echoes_provide(&channel->receiver.echoes) < 0)
 		return -ENOMEM;
-	for (;;) {
+	for (bool may_linger = patience->deadline.timeout;; may_linger = false) {
 		struct survey survey;
 		uint64_t limit;
 		int rc = ring_survey(&channel->ring, sender->next, &survey);
@@ -145,6 +147,11 @@ int pressure_await_entry(struct shmbus_channel *channel, struct patience *patien
 		sender->next = survey.tail;
 		limit = (channel->flags & SHMBUS_OVERRUN ? survey.tail : survey.slowest) +
 			RING_SIZE;
+		if (may_linger && limit > survey.tail && limit - survey.tail < SCANT_ROOM) {
+			spin_for_listener(channel, &survey, survey.slowest + SCANT_ROOM,
+					  deadline_step(&patience->deadline, channel->spin_span));
+			continue;
+		}
 		rc = limit > survey.tail ? ring_back(&channel->ring, survey.tail, &limit)
 					 : pressure_wait(channel, &survey,
 							 survey.tail - RING_SIZE + 1, patience);

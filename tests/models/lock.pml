@@ -7,7 +7,7 @@
  *
  * pair_load() is one step, and so is client_is_gone(), since a slot is not used again here. Left
  * out: reuse of seats and names, a handle that changes its mode, `previous`, tickets, summonses, a
- * timeout of 0, and the last queue_settle() before a timeout.
+ * timeout of 0, the last queue_settle() before a timeout, and the shorter form of a retaken hold.
  *
  * A link either fails its check or gives what that check proves, and each way is tried.
  *
