@@ -116,9 +116,10 @@ TEST(steal, with_lock_gives_the_functions_result_unless_it_was_robbed)
 	must_fail(shmbus_with_lock(bus, "l", SHMBUS_SHARED, 0, use_lock, bus), EAGAIN, "held");
 }
 
-/* It always holds one of the two, and now and then pauses, so that the table is often quiet. */
-static void swing_between_locks(void *)
+/* It always holds one of the two. It swings once for each query, too seldom to spoil every try. */
+static void swing_between_locks(void *shared)
 {
+	_Atomic int *queries = shared;
 	struct shmbus *bus = open_bus();
 	struct shmbus_lock *locks[2] = { open_lock(bus, "near") };
 
@@ -127,7 +128,9 @@ static void swing_between_locks(void *)
 	locks[1] = open_lock(bus, "far");
 	acquire(locks[0], SHMBUS_EXCLUSIVE);
 	say(0);
-	for (unsigned turn = 0;; turn++, yield_briefly()) {
+	for (unsigned turn = 0;; turn++) {
+		for (int seen = *queries; *queries == seen;)
+			yield_briefly();
 		acquire(locks[(turn + 1) % 2], SHMBUS_EXCLUSIVE);
 		must_succeed(shmbus_lock_release(locks[turn % 2]));
 	}
@@ -140,10 +143,11 @@ static void count_request(void *count, const struct shmbus_request_info *request
 
 TEST(steal, a_query_sees_all_names_at_one_instant)
 {
+	_Atomic int *queries = shared_memory(sizeof(*queries));
 	struct shmbus *bus = open_bus();
 
-	hear(spawn(swing_between_locks, NULL));
-	for (int i = 0; i < 20000; i++) {
+	hear(spawn(swing_between_locks, (void *)queries));
+	for (; *queries < 20000; ++*queries) {
 		int held = 0;
 
 		must_succeed(shmbus_lock_query(bus, count_request, &held));
