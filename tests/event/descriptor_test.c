@@ -159,6 +159,8 @@ static void post_on_cue(void *fatal_calls)
 	struct shmbus_channel *sender = open_channel(open_bus(), "news", SHMBUS_POST_ONLY);
 
 	await_cue();
+	/* Or the library's thread could be the one to make a forbidden call. */
+	await_other_threads_asleep();
 	forbid_system_call(SYS_sendto, SECCOMP_RET_KILL_PROCESS);
 	if (fatal_calls)
 		forbid_system_call(SYS_futex, SECCOMP_RET_KILL_PROCESS);
