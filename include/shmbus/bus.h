@@ -45,7 +45,7 @@ struct shmbus_options {
  *   -EACCES  no permission, or the file is a symlink, another user's or more open than .mode
  *   -EPROTO  the file is no bus, or was made by an incompatible build
  *   -ESTALE  the file or its folder was removed or replaced while other clients still use it
- *   -EBUSY   a process is stopped in the middle of destroying the bus
+ *   -EBUSY   a process is stopped in the middle of destroying the bus, or keeps destroying it
  */
 int shmbus_open(const char *name, const struct shmbus_options *options, struct shmbus **bus);
 

@@ -161,12 +161,13 @@ TEST(opening, a_failed_one_removes_no_bus)
 
 static void destroy_for_ever(void *removed)
 {
-	for (;;) {
+	for (unsigned turn = 0;; turn++) {
 		int rc = shmbus_destroy(NULL);
 
 		must(rc == 0 || rc == -EBUSY || rc == -ENOENT);
 		g_atomic_int_add((int *)removed, rc == 0);
-		yield_briefly();
+		/* From none to 4 ms, so that it comes at every point of an open, and after one. */
+		g_usleep((1u << turn % 13) - 1);
 	}
 }
 
@@ -175,10 +176,18 @@ TEST(opening, destroy_never_takes_a_bus_from_a_client)
 	int *removed = shared_memory(sizeof(*removed));
 	struct child *destroyer = spawn(destroy_for_ever, removed);
 
-	while (g_atomic_int_get(removed) < 100) {
-		struct shmbus *first = disown(open_bus()), *second = disown(open_bus());
-		struct shmbus_lock *held = disown(open_lock(first, "one"));
+	for (int opened = 0; opened < 20 || g_atomic_int_get(removed) < 100;) {
+		struct shmbus *first, *second;
+		struct shmbus_lock *held;
+		int rc = shmbus_open(NULL, NULL, &first);
 
+		/* A slow open can lose the race at every attempt. */
+		if (rc == -EBUSY)
+			continue;
+		must_succeed(rc);
+		opened++;
+		second = disown(open_bus());
+		held = disown(open_lock(first, "one"));
 		acquire(held, SHMBUS_EXCLUSIVE);
 		cr_assert_str_eq(lock_picture(second, "one"), "X");
 		shmbus_lock_close(held);
