@@ -24,6 +24,8 @@ static void answer_as_many_clients(void *count)
 	for (int i = 0; i < *(int *)count; i++)
 		listeners[i] = open_channel(open_bus(), "news", 0);
 	say(0);
+	/* On a slow machine, the others can take longer to open than a receive would wait. */
+	await_cue();
 	for (int i = 0; i < *(int *)count; i++)
 		expect_text(listeners[i], "to all");
 	say(0);
@@ -40,8 +42,10 @@ TEST(limits, every_client_up_to_the_limit_is_served)
 		hear(groups[i] = spawn(answer_as_many_clients, &(int){ CLIENTS_PER_CHILD - !i }));
 	must_fail(shmbus_open(NULL, NULL, &extra), ENFILE, "limit of 4096 clients");
 	post_text(sender, "to all");
-	for (size_t i = 0; i < G_N_ELEMENTS(groups); i++)
+	for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
+		tell(groups[i]);
 		hear(groups[i]);
+	}
 	kill_child(groups[0]);
 	open_bus();
 }

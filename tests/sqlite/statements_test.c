@@ -193,7 +193,8 @@ TEST(statements, a_file_that_is_removed_takes_no_write_with_it)
 	struct shmbus_db *db = open_with_table();
 
 	expect_output("rm test.db*", "");
-	must_succeed(execute_as(db, "CREATE TABLE u(v)", OPTIONS(.backoff_ns = MILLISECOND), NULL));
+	must_succeed(execute_as(db, "CREATE TABLE u(v)",
+				OPTIONS(.attempts = 15, .backoff_ns = MILLISECOND), NULL));
 	expect_output("sqlite3 test.db .tables | grep -ow '[tu]'", "u\n");
 }
 
