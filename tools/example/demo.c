@@ -143,9 +143,11 @@ static void await_writes(void)
 	for (int i = 0; i < NODES; i++) {
 		const _Atomic int64_t *count = &stage->reports[i].acknowledged;
 
-		for (int64_t goal = *count + WRITES_EACH, since = now_ns();
-		     nodes[i] && *count < goal;)
-			pace(since, labels[i]);
+		/* The patience is for each write, so a slow machine only takes longer. */
+		for (int64_t seen = *count, goal = seen + WRITES_EACH; nodes[i] && seen < goal;
+		     seen = *count)
+			for (int64_t since = now_ns(); *count == seen;)
+				pace(since, labels[i]);
 	}
 }
 
