@@ -21,6 +21,12 @@ if(SHMBUS_PERF)
   target_compile_definitions(shmbus-perf PRIVATE BUILD_DIR="${PROJECT_BINARY_DIR}")
 endif()
 
+# Built on request, by perf/count/run.
+add_executable(shmbus-count EXCLUDE_FROM_ALL count/main.c
+  cases/growth.c cases/growth_handles.c cases/growth_locks.c cases/growth_values.c)
+target_include_directories(shmbus-count PRIVATE cases)
+target_link_libraries(shmbus-count PRIVATE perf_core)
+
 # Built on request, by perf/bridge/run.
 pkg_check_modules(BRIDGE_PERF QUIET IMPORTED_TARGET libnats glib-2.0)
 if(BRIDGE_PERF_FOUND)
