@@ -4,10 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Callgrind counts by this name, which must therefore be neither inlined nor cloned. */
-void counted_work(const struct benchmark *benchmark, struct job *job);
-
-[[gnu::noinline]] void counted_work(const struct benchmark *benchmark, struct job *job)
+/* Callgrind counts by the start of this name. */
+[[gnu::noinline]] static void counted_work(const struct benchmark *benchmark, struct job *job)
 {
 	benchmark->work(job);
 	/* Also keeps that from being a tail call. */
