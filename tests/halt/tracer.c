@@ -86,11 +86,24 @@ static bool file_has_changed(GBytes **known)
 	return before && !g_bytes_equal(before, *known);
 }
 
-static bool is_in_library(uintptr_t address)
+static bool is_in(const char *object, uintptr_t address)
 {
 	Dl_info place;
 
-	return dladdr((void *)address, &place) && strstr(place.dli_fname, "libshmbus");
+	return dladdr((void *)address, &place) && strstr(place.dli_fname, object);
+}
+
+/* The vDSO reads the clock again if a tick has come meanwhile. Stepped slowly, it never returns. */
+static struct user_regs_struct step(void)
+{
+	struct user_regs_struct registers = advance(PTRACE_SINGLESTEP);
+
+	if (!is_in("linux-vdso", registers.rip))
+		return registers;
+	set_breakpoints((uintptr_t)ptrace(PTRACE_PEEKDATA, thread, registers.rsp, NULL));
+	registers = advance(PTRACE_CONT);
+	must_succeed(ptrace(PTRACE_POKEUSER, thread, DEBUG_REGISTER(7), 0));
+	return registers;
 }
 
 GArray *trace_points(struct child *child)
@@ -104,7 +117,7 @@ GArray *trace_points(struct child *child)
 	attach(child);
 	file_has_changed(&file);
 	while (last.address != (uintptr_t)trace_end) {
-		struct user_regs_struct registers = advance(PTRACE_SINGLESTEP);
+		struct user_regs_struct registers = step();
 		struct halt_point point = { .address = registers.rip };
 
 		/* A string instruction steps many times. */
@@ -118,7 +131,7 @@ GArray *trace_points(struct child *child)
 		if (point.follows_change && !last_was_kept)
 			g_array_append_val(points, last);
 		last_was_kept = point.follows_change ||
-				(point.visit <= PASSES_MAX && is_in_library(point.address));
+				(point.visit <= PASSES_MAX && is_in("libshmbus", point.address));
 		if (last_was_kept)
 			g_array_append_val(points, point);
 		last = point;
