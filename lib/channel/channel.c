@@ -46,7 +46,8 @@ static bool detach(struct handle *handle, bool closing)
 	source_remove(&channel->source);
 	if (channel->seat_stays)
 		return true;
-	channel_move_cursor(channel, NO_POSITION);
+	/* The private cursor stays: a cache reads it between calls, while its bus may close. */
+	channel_publish_cursor(channel->seat, NO_POSITION);
 	if (!closing && (channel->receiver.pinned || sender->reservation.data))
 		return false;
 	store(&channel->seat->listener, 0);

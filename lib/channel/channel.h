@@ -158,12 +158,17 @@ void channel_wake_senders(struct channel_seat *seat);
  * There is no fence between the store and the load, which would cost more than the rest of a
  * receive. A sender that starts to sleep at that very moment is missed; see pressure.c.
  */
+static inline void channel_publish_cursor(struct channel_seat *seat, uint64_t position)
+{
+	store(&seat->cursor, position); /* pass:A */
+	if (unlikely(position >= load(&seat->wake_at)))
+		channel_wake_senders(seat);
+}
+
 static inline void channel_move_cursor(struct shmbus_channel *channel, uint64_t position)
 {
 	channel->receiver.cursor = position;
-	store(&channel->seat->cursor, position); /* pass:A */
-	if (unlikely(position >= load(&channel->seat->wake_at)))
-		channel_wake_senders(channel->seat);
+	channel_publish_cursor(channel->seat, position);
 }
 
 #define SPIN_SPAN_MIN (2 * MICROSECOND)

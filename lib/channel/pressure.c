@@ -12,7 +12,7 @@
 
 /*
  * The first sleep is for a comfortable amount of room, later ones for any. They start short and
- * double, which also bounds the cost of the wake-up that channel_move_cursor() can miss.
+ * double, which also bounds the cost of the wake-up that channel_publish_cursor() can miss.
  */
 #define FIRST_SLEEP MILLISECOND
 

@@ -215,6 +215,8 @@ void bus_unreference(struct shmbus *bus)
 	lock_buses();
 	cds_list_del(&bus->link);
 	unlock_buses();
+	for (enum bus_part_name name = 0; name < PART_COUNT; name++)
+		free(bus_part(bus, name));
 	free(bus);
 }
 

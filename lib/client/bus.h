@@ -9,7 +9,10 @@ enum bus_status { BUS_OPEN, BUS_CLOSED, BUS_FORKED };
 
 struct shmbus;
 
-/* What a higher layer keeps for a whole bus. It is made on first use, and closed after the bus. */
+/*
+ * What a higher layer keeps for a whole bus, at the start of an allocation. It is made on first use
+ * and closed after the bus, but freed only with it: a call that races the close may have found it.
+ */
 struct bus_part {
 	void (*close)(struct bus_part *part);
 };

@@ -148,7 +148,6 @@ void shmbus_close(struct shmbus *bus)
 	for (enum bus_part_name name = 0; name < PART_COUNT; name++) {
 		struct bus_part *part = bus_part(bus, name);
 
-		store(&bus->parts[name], 0);
 		if (part)
 			part->close(part);
 	}

@@ -21,14 +21,13 @@ static bool detach(struct handle *handle, bool)
 	return true;
 }
 
-static void discard(struct loop *loop)
+static void dismantle(struct loop *loop)
 {
 	descriptor_close(&loop->socket);
 	sentinels_free(&loop->sentinels);
 	free(loop->completions.nodes);
 	free(loop->rounds.deadlines.nodes);
 	free(loop->groups.heads);
-	free(loop);
 }
 
 static void close_loop(struct bus_part *part)
@@ -36,7 +35,7 @@ static void close_loop(struct bus_part *part)
 	struct loop *loop = (struct loop *)part;
 
 	handle_close(&loop->handle);
-	discard(loop);
+	dismantle(loop);
 }
 
 static int make_loop(struct shmbus *bus, struct bus_part **part)
@@ -59,11 +58,13 @@ static int make_loop(struct shmbus *bus, struct bus_part **part)
 		handle_register(&loop->handle, bus, detach);
 	loop->handle.fences_itself = true;
 	loop_unlock(loop);
-	if (rc < 0)
-		discard(loop);
-	else
-		*part = &loop->part;
-	return rc;
+	if (rc < 0) {
+		dismantle(loop);
+		free(loop);
+		return rc;
+	}
+	*part = &loop->part;
+	return 0;
 }
 
 int loop_find(struct shmbus *bus, struct loop **loop)

@@ -27,7 +27,6 @@ static const struct source_kind kind = { .is_due = channel_is_due, .take = take,
 static void close_inbox(struct bus_part *part)
 {
 	shmbus_channel_close(((struct inbox *)part)->channel);
-	free(part);
 }
 
 static int find_own_seat(struct client *self, const void *, bool, struct name_place *place)

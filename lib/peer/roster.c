@@ -95,7 +95,6 @@ static bool detach(struct handle *handle, bool)
 static void close_roster(struct bus_part *part)
 {
 	handle_close(&((struct roster *)part)->handle);
-	free(part);
 }
 
 static int make_roster(struct shmbus *bus, struct bus_part **part)
