@@ -47,7 +47,11 @@ install(globalThis, {
   removeEventListener: shareMethod('removeEventListener'),
   dispatchEvent: shareMethod('dispatchEvent'),
 });
-install(navigator, { locks });
+Object.defineProperty(Object.getPrototypeOf(navigator), 'locks', {
+  get: () => locks,
+  enumerable: true,
+  configurable: true,
+});
 
 const onstorage = new EventHandler(windowEvents, 'storage');
 Object.defineProperty(globalThis, 'onstorage', {

@@ -130,6 +130,7 @@ scenario('browser code runs as a module with the globals', async () => {
      import * as shmbus from 'shmbus';
      const names = ['BroadcastChannel', 'Lock', 'LockManager', 'Storage', 'StorageEvent', 'localStorage'];
      console.log(names.filter((name) => !shmbus[name] || shmbus[name] !== globalThis[name]).join());
+     console.log(navigator.locks === shmbus.locks, Object.hasOwn(navigator, 'locks'));
      const channel = new BroadcastChannel('news');
      const heard = new Promise((resolve) => (onstorage = resolve));
      addEventListener('storage', (event) => console.log(event.key), { once: true });
@@ -141,7 +142,7 @@ scenario('browser code runs as a module with the globals', async () => {
   const channel = new BroadcastChannel('news');
   const next = inbox(channel);
   const page = startWithLines(process.execPath, program);
-  assert.deepEqual([await page.line(), await next()], ['', true]);
+  assert.deepEqual([await page.line(), await page.line(), await next()], ['', 'true false', true]);
   localStorage.theme = 'dark';
   assert.deepEqual([await page.line(), await page.line(), await page.ended], ['theme', 'dark', 0]);
   channel.close();
