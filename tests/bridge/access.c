@@ -1,6 +1,8 @@
 /* Credentials, TLS, and mistakes in the arguments. */
 #include "network.h"
 
+#include <netinet/in.h>
+
 #define SECRET "hunter2"
 #define USERS "authorization { user: ada, password: " SECRET " }"
 #define TLS "tls { cert_file: server.pem, key_file: server.key, ca_file: ca.pem, timeout: 20, "
@@ -161,6 +163,36 @@ TEST(access, tls_with_a_client_certificate_carries_a_large_message)
 		expect_pattern(b, SHMBUS_MESSAGE_MAX, round);
 		expect_pattern(a, SHMBUS_MESSAGE_MAX, round + 10);
 	}
+}
+
+/* It asks its first client for TLS and then says nothing, with the connection open. */
+static void hang_in_handshake(void *listener)
+{
+	static const char greeting[] =
+		"INFO {\"proto\":1,\"max_payload\":1024,\"tls_required\":true}\r\n";
+	int client = accept(*(int *)listener, NULL, NULL);
+
+	must(client >= 0 && write(client, greeting, strlen(greeting)) > 0);
+	must_succeed(shutdown(*(int *)listener, SHUT_RDWR));
+	pause();
+}
+
+TEST(access, a_tls_handshake_that_hangs_is_given_up)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int listener = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	g_autofree char *url = NULL;
+
+	must(listener >= 0 && bind(listener, (void *)&address, sizeof(address)) == 0 &&
+	     listen(listener, 1) == 0 &&
+	     getsockname(listener, (void *)&address, &(socklen_t){ sizeof(address) }) == 0);
+	url = g_strdup_printf("tls://127.0.0.1:%u", ntohs(address.sin_port));
+	setenv("URL", url, true);
+	spawn(hang_in_handshake, &listener);
+	close(listener);
+	start_standby("a", "news");
+	await_contents("a.err", "the TLS handshake timed out; trying again");
 }
 
 TEST(access, tls_never_falls_back_to_plain_text)

@@ -3,12 +3,14 @@
 #include "cli.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #define IO_BUFFER_SIZE (256 * 1024)
 /* A broker that hangs or is cut off is given up after one write's deadline, or three pings. */
 #define WRITE_DEADLINE_MS 10000
 #define PING_INTERVAL_MS 5000
+#define HANDSHAKE_SECONDS 5
 
 /* The client would print them. They are found through the connection and its subscriptions. */
 static void ignore_error(natsConnection *, natsSubscription *, natsStatus, void *)
@@ -110,6 +112,39 @@ int broker_configure(const struct bridge_options *given, natsConnectionHandler o
 	return complain(EX_DATAERR, "the NATS client refuses its options: %s", cause);
 }
 
+static thread_local volatile sig_atomic_t was_interrupted;
+
+static void note_interruption(int)
+{
+	was_interrupted = true;
+}
+
+/* The client shakes hands on a blocking socket, with no deadline, so only a signal ends that. */
+natsStatus broker_connect(natsOptions *options, natsConnection **connection)
+{
+	struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+				  .sigev_signo = SIGRTMIN,
+				  ._sigev_un._tid = gettid() };
+	struct itimerspec each_server = { .it_value.tv_sec = HANDSHAKE_SECONDS,
+					  .it_interval.tv_sec = HANDSHAKE_SECONDS };
+	sigset_t only, usual;
+	natsStatus status;
+	timer_t timer;
+
+	if (timer_create(CLOCK_MONOTONIC, &event, &timer) < 0)
+		return NATS_SYS_ERROR;
+	sigaction(SIGRTMIN, &(struct sigaction){ .sa_handler = note_interruption }, NULL);
+	sigemptyset(&only);
+	sigaddset(&only, SIGRTMIN);
+	pthread_sigmask(SIG_UNBLOCK, &only, &usual);
+	was_interrupted = false;
+	timer_settime(timer, 0, &each_server, NULL);
+	status = natsConnection_Connect(connection, options);
+	timer_delete(timer);
+	pthread_sigmask(SIG_SETMASK, &usual, NULL);
+	return status == NATS_SSL_ERROR && was_interrupted ? NATS_TIMEOUT : status;
+}
+
 int broker_refusal(natsStatus status)
 {
 	if (status == NATS_NOT_PERMITTED)
@@ -149,6 +184,8 @@ char *broker_explain(natsConnection *connection, natsStatus status)
 	}
 	if (!text || !*text)
 		text = natsStatus_GetText(status);
+	if (status == NATS_TIMEOUT && last == NATS_SSL_ERROR)
+		text = "the TLS handshake timed out";
 	if (status == NATS_MAX_PAYLOAD)
 		text = "its max_payload leaves no room after a frame's header";
 	if (g_str_has_suffix(text, "Expected 'PONG', got ''"))

@@ -10,6 +10,9 @@
 int broker_configure(const struct bridge_options *given, natsConnectionHandler on_close,
 		     void *context, natsOptions **options);
 
+/* As natsConnection_Connect(), but it also gives up a TLS handshake that hangs. */
+natsStatus broker_connect(natsOptions *options, natsConnection **connection);
+
 /* The exit status for a failure that trying again will not mend, and otherwise 0. */
 int broker_refusal(natsStatus status);
 

@@ -132,7 +132,7 @@ static natsStatus pump(struct link *link, struct connection *connection)
 static int use_one_connection(struct link *link)
 {
 	natsConnection *nats = NULL;
-	natsStatus failure = natsConnection_Connect(&nats, link->options);
+	natsStatus failure = broker_connect(link->options, &nats);
 	struct connection *connection;
 	int status;
 
@@ -163,7 +163,7 @@ static void *keep_connected(void *argument)
 static natsStatus try_login(const struct link *link)
 {
 	natsConnection *nats = NULL;
-	natsStatus failure = natsConnection_Connect(&nats, link->options);
+	natsStatus failure = broker_connect(link->options, &nats);
 
 	natsConnection_Destroy(nats);
 	return failure;
