@@ -61,10 +61,25 @@ struct shmbus_election *open_election(struct shmbus *bus, const char *name)
 	return election;
 }
 
+static char database_path[PATH_MAX];
+
+struct shmbus_db *open_database(struct shmbus *bus)
+{
+	struct shmbus_call_options options = { .size = sizeof(options), .timeout_ns = PATIENCE };
+	struct shmbus_db *db;
+
+	must_succeed(shmbus_db_open(bus, database_path, NULL, &db));
+	must_succeed(shmbus_db_execute(
+		db, STATEMENT("CREATE TABLE IF NOT EXISTS t AS SELECT 0 AS n"), &options, NULL));
+	return db;
+}
+
 static void play(const void *scenario)
 {
 	struct shmbus *bus = open_bus();
 
+	snprintf(database_path, sizeof(database_path), "%s/%td.db", getenv("SHMBUS_TEST_DIR"),
+		 (const struct scenario *)scenario - scenarios);
 	alarm(SCENARIO_SECONDS_MAX);
 	((const struct scenario *)scenario)->body(bus);
 	must_succeed(shmbus_check(bus, NULL, NULL));

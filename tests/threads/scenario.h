@@ -14,6 +14,7 @@
 #include <glib.h>
 #include <pthread.h>
 #include <shmbus.h>
+#include <shmbus/sqlite.h>
 #include <stdatomic.h>
 
 #define MICROSECOND INT64_C(1000)
@@ -39,6 +40,10 @@ struct shmbus *open_bus(void);
 struct shmbus_channel *open_channel(struct shmbus *bus, const char *name, uint32_t flags);
 struct shmbus_lock *open_lock(struct shmbus *bus, const char *name);
 struct shmbus_election *open_election(struct shmbus *bus, const char *name);
+
+/* The scenario's own database. It has a table `t`, whose one row starts with `n` at 0. */
+struct shmbus_db *open_database(struct shmbus *bus);
+#define STATEMENT(sql) &(struct shmbus_statement){ (sql), NULL, 0 }, 1
 
 /* Threads that run one function, each with its own index. */
 struct crew;
