@@ -99,7 +99,7 @@ struct shmbus_channel {
 	/* Its last sleep was ended by a sender on the same core. */
 	bool shares_core;
 	struct yielder yielder;
-	uint8_t long_sleeps;
+	uint16_t probe_credit;
 	bool used_large_blocks;
 	bool seat_stays;
 	/* Its messages may be as long as LARGE_MAX. */
@@ -174,23 +174,30 @@ static inline void channel_move_cursor(struct shmbus_channel *channel, uint64_t 
 #define SPIN_SPAN_MIN (2 * MICROSECOND)
 #define SPIN_SPAN_MAX (50 * MICROSECOND)
 
-#define SLEEPS_BETWEEN_PROBES 16
+/* A wait longer than this is seldom just the other side's waking, so it counts for less. */
+#define WAKING_SPAN_MAX (4 * SPIN_SPAN_MAX)
+#define CREDIT_PER_WAKING 16
+#define CREDIT_PER_PROBE 256
 
 /*
  * Spinning pays when waits are short, so the span follows them. But two that answer each other can
  * have long waits only because both sleep, so now and then it tries the whole span again.
  */
-static inline void channel_adapt_spin(struct shmbus_channel *channel, bool wait_was_short)
+static inline void channel_adapt_spin(struct shmbus_channel *channel, int64_t slept)
 {
 	if (!channel->spin_adapts)
 		return;
 	channel->shares_core = load32(&channel->ring.shared->waker_core) == thread_core();
-	if (wait_was_short)
+	if (slept < SPIN_SPAN_MAX)
 		channel->spin_span = MIN(channel->spin_span * 2, SPIN_SPAN_MAX);
 	else if (channel->spin_span > SPIN_SPAN_MIN)
 		channel->spin_span = MAX(channel->spin_span / 2, SPIN_SPAN_MIN);
-	else if (++channel->long_sleeps % SLEEPS_BETWEEN_PROBES == 0)
+	else
+		channel->probe_credit += slept < WAKING_SPAN_MAX ? CREDIT_PER_WAKING : 1;
+	if (channel->probe_credit >= CREDIT_PER_PROBE) {
+		channel->probe_credit = 0;
 		channel->spin_span = SPIN_SPAN_MAX;
+	}
 }
 
 /* How long to spin for a post. To spin on the sender's core would only keep it from posting. */

@@ -187,7 +187,7 @@ static int await_post(struct shmbus_channel *channel, struct deadline *deadline)
 			handle_sleep(&channel->handle, posted, 0,
 				     deadline_step(deadline, BACKSTOP));
 	}
-	channel_adapt_spin(channel, clock_now() - began < SPIN_SPAN_MAX);
+	channel_adapt_spin(channel, clock_now() - began);
 	return 0;
 }
 

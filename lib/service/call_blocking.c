@@ -33,7 +33,7 @@ static int sleep_for_news(struct shmbus_caller *caller)
 
 		sleep_until(&sleep, MIN(due, limit));
 	}
-	channel_adapt_spin(caller->replies, clock_now() - began < SPIN_SPAN_MAX);
+	channel_adapt_spin(caller->replies, clock_now() - began);
 	return channel_has_arrived(caller->replies) ? 0 : interruption_check();
 }
 
