@@ -126,6 +126,7 @@ void shmbus_abandon(struct shmbus_channel *channel);
  *   -ETIMEDOUT  nothing arrived in time
  *   -EOVERFLOW  message->lost posts were missed, from message->sequence on; call again to go on
  *   -EBADF      the handle is SHMBUS_POST_ONLY
+ *   -ENOMEM     no memory to copy the message to; it is still the next
  */
 int shmbus_receive(struct shmbus_channel *channel, struct shmbus_message *message,
 		   int64_t timeout_ns);

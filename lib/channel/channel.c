@@ -103,7 +103,8 @@ static int read_options(const struct shmbus_channel_options *given,
 	return 0;
 }
 
-static int configure(struct shmbus_channel *channel, const struct shmbus_channel_options *options)
+static int configure(struct shmbus_channel *channel, const struct channel_way *way,
+		     const struct shmbus_channel_options *options)
 {
 	struct receiver *receiver = &channel->receiver;
 
@@ -116,8 +117,7 @@ static int configure(struct shmbus_channel *channel, const struct shmbus_channel
 		return 0;
 	receiver->echoes.next = NO_POSITION;
 	receiver->short_sender = UINT32_MAX;
-	receiver->buffer = aligned_alloc(CACHE_LINE, SMALL_MAX);
-	return receiver->buffer ? 0 : fail_no_memory();
+	return way->buffer_grows ? 0 : receiver_make_room(receiver, SMALL_MAX);
 }
 
 static void discard(struct shmbus_channel *channel)
@@ -140,7 +140,7 @@ int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
 	channel = calloc(1, MAX(way->size, sizeof(*channel)));
 	if (!channel)
 		return fail_no_memory();
-	rc = configure(channel, &options);
+	rc = configure(channel, way, &options);
 	if (rc == 0)
 		rc = take_seat(channel, &bus->client, way, options.from_sequence);
 	if (rc < 0) {
@@ -183,8 +183,9 @@ int shmbus_channel_open(struct shmbus *bus, const char *name,
 			const struct shmbus_channel_options *options,
 			struct shmbus_channel **channel)
 {
-	return channel_open(bus, &(struct channel_way){ .find_seat = find_by_name, .key = name },
-			    options, channel);
+	struct channel_way way = { .find_seat = find_by_name, .key = name, .buffer_grows = true };
+
+	return channel_open(bus, &way, options, channel);
 }
 
 void shmbus_channel_close(struct shmbus_channel *channel)

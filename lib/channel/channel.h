@@ -78,8 +78,9 @@ struct receiver {
 	/* An inline payload: the one just read from the ring, and the one the user is reading. */
 	uint64_t peeked;
 	uint64_t delivered;
-	/* SMALL_MAX bytes, for the small payload that the user is reading. */
+	/* For the small payload that the user is reading. Sizes below `too_long` fit. */
 	char *buffer;
+	uint32_t too_long;
 	/* What is left of a batch, and the index of its next message. */
 	struct post batch;
 	uint32_t batch_index;
@@ -121,6 +122,8 @@ struct channel_way {
 	const void *key;
 	/* Whether that seat is listening already, and stays until its client ends. */
 	bool seat_listens;
+	/* Whether a receive may fail for want of memory, so that its buffer can start empty. */
+	bool buffer_grows;
 	/* Of a larger handle that starts with the channel's, or 0. */
 	size_t size;
 };
@@ -130,6 +133,9 @@ int channel_open(struct shmbus *bus, const struct channel_way *way,
 int channel_open_locked(struct shmbus *bus, const struct channel_way *way,
 			const struct shmbus_channel_options *options,
 			struct shmbus_channel **opened);
+
+/* Replace the receiver's buffer with one that holds `size` bytes, at most SMALL_MAX. */
+[[gnu::cold]] int receiver_make_room(struct receiver *receiver, uint32_t size);
 
 #define fail_post_only() fail_literal(-EBADF, "the handle was opened SHMBUS_POST_ONLY")
 

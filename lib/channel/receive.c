@@ -5,6 +5,7 @@
 #include "os/spin.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 /*
  * A listener that has caught up with a streaming sender and polls at once takes the entry's cache
@@ -74,38 +75,57 @@ static ALWAYS_INLINE int deliver(struct receiver *receiver, const struct post *p
 	return deliver_from_batch(receiver, message);
 }
 
-/* Put the payload where it stays whole until the next receive. False if it is too late. */
-static ALWAYS_INLINE bool secure(struct shmbus_channel *channel, struct post *post)
+int receiver_make_room(struct receiver *receiver, uint32_t size)
+{
+	uint32_t capacity = CACHE_LINE;
+	char *buffer;
+
+	while (capacity < size)
+		capacity *= 2;
+	buffer = aligned_alloc(CACHE_LINE, capacity);
+	if (!buffer)
+		return fail_no_memory();
+	free(receiver->buffer);
+	receiver->buffer = buffer;
+	receiver->too_long = capacity + 1;
+	return 0;
+}
+
+/* Put the payload where it stays whole until the next receive. -EOVERFLOW if it is too late. */
+static ALWAYS_INLINE int secure(struct shmbus_channel *channel, struct post *post)
 {
 	struct receiver *receiver = &channel->receiver;
 
 	if (read_is_inline(channel, post)) {
 		receiver->delivered = receiver->peeked;
 		post->data = (const char *)&receiver->delivered;
-		return true;
+		return 0;
 	}
 	if (unlikely(post->large)) {
 		struct post copy = *post; /* lets the caller's stay in registers */
 
 		receiver->pinned = read_pin(channel, &copy, PIN_DELIVERED);
 		receiver->unfinished = true;
-		return receiver->pinned;
+		return receiver->pinned ? 0 : -EOVERFLOW;
 	}
+	if (unlikely(post->size >= receiver->too_long) &&
+	    receiver_make_room(receiver, post->size) < 0)
+		return -ENOMEM;
 	post->data = copy_unstable(receiver->buffer, post->data, post->size);
-	return read_is_intact(channel, post);
+	return likely(read_is_intact(channel, post)) ? 0 : -EOVERFLOW;
 }
 
-/* Returns as read_peek() does. */
+/* Returns as read_peek() does, or -ENOMEM. An error leaves the cursor on the post. */
 static ALWAYS_INLINE int take_from_ring(struct shmbus_channel *channel,
 					struct shmbus_message *message)
 {
 	struct post post;
 	int rc = read_peek(channel, &post);
 
+	if (likely(rc == 0))
+		rc = secure(channel, &post);
 	if (unlikely(rc < 0))
 		return rc;
-	if (unlikely(!secure(channel, &post)))
-		return -EOVERFLOW;
 	channel_move_cursor(channel, post.position + 1);
 	channel->receiver.streak++;
 	return deliver(&channel->receiver, &post, message);

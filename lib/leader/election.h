@@ -9,8 +9,9 @@
 struct follower {
 	struct source source;
 	struct shmbus_election *election;
-	/* As last reported. */
-	struct shmbus_leader leader;
+	/* Of the announcement that was last reported. */
+	uint64_t token;
+	uint64_t revision;
 };
 
 struct shmbus_election {

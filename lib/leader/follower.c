@@ -1,13 +1,14 @@
 /* A leader's changes as events. The handle's seat is summoned by announcements and by thefts. */
 #include "leader/announcement.h"
 #include "leader/election.h"
+#include "loop/loop.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static bool differs(const struct shmbus_leader *one, const struct shmbus_leader *other)
+static bool is_news(const struct follower *follower, const struct shmbus_leader *now)
 {
-	return one->token != other->token || one->revision != other->revision;
+	return now->token != follower->token || now->revision != follower->revision;
 }
 
 static bool is_due(struct source *source)
@@ -16,7 +17,7 @@ static bool is_due(struct source *source)
 	struct shmbus_leader now;
 
 	return announcement_read_entry(follower->election->lock.view, &now) < 0 ||
-	       differs(&now, &follower->leader);
+	       is_news(follower, &now);
 }
 
 static int take(struct source *source, struct shmbus_event *event)
@@ -25,13 +26,15 @@ static int take(struct source *source, struct shmbus_event *event)
 	struct shmbus_leader now;
 	int rc = announcement_read_entry(follower->election->lock.view, &now);
 
-	if (rc < 0 || !differs(&now, &follower->leader))
+	if (rc < 0 || !is_news(follower, &now))
 		return rc < 0 ? rc : -EAGAIN;
-	memcpy(&follower->leader, &now, offsetof(struct shmbus_leader, value) + now.size + 1);
+	follower->token = now.token;
+	follower->revision = now.revision;
+	memcpy(&source->loop->leader, &now, offsetof(struct shmbus_leader, value) + now.size + 1);
 	source_heed(source, now.client);
 	event->type = now.token ? SHMBUS_EVENT_LEADER_CHANGED : SHMBUS_EVENT_LEADER_LOST;
 	event->election = follower->election;
-	event->leader = &follower->leader;
+	event->leader = &source->loop->leader;
 	return 0;
 }
 
@@ -43,11 +46,10 @@ static int watch(struct shmbus_election *election, void *context)
 		election->follower = malloc(sizeof(*election->follower));
 		if (!election->follower)
 			return fail_no_memory();
-		/* Not the room for the value, most of which is seldom touched. */
-		memset(election->follower, 0, offsetof(struct follower, leader.value) + 1);
-		election->follower->source =
-			(struct source){ .kind = &kind, .seat = &election->lock.seat->seat };
-		election->follower->election = election;
+		*election->follower =
+			(struct follower){ .source = { .kind = &kind,
+						       .seat = &election->lock.seat->seat },
+					   .election = election };
 	}
 	return source_watch(election->lock.handle.bus, &election->follower->source, context);
 }

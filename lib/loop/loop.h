@@ -34,6 +34,8 @@ struct loop {
 	struct source herald;
 	struct rounds rounds;
 	struct sentinels sentinels;
+	/* What the latest event about a leader points to. */
+	struct shmbus_leader leader;
 };
 
 int loop_find(struct shmbus *bus, struct loop **loop);

@@ -175,9 +175,11 @@ STEP(peer_gets_small, peer_gets_only(f, 100))
 STEP(peer_gets_large, peer_gets_only(f, LARGE))
 STEP(commit_arrives, commit(f) || peer_gets_large(f))
 STEP(post_arrives, (!f->peers_channel && listen_peer(f)) || post_small(f) || peer_gets_small(f))
+STEP(peer_posts_small, post_sized(f->peers_channel, 100))
 STEP(peer_posts_large, post_sized(f->peers_channel, LARGE))
 STEP(receive_one, shmbus_receive(f->channel, &f->message, PATIENCE))
 STEP(receive_in_vain, gives(shmbus_receive(f->channel, &f->message, MILLISECOND), ETIMEDOUT))
+STEP(received_small, is_pattern(f->message, 100))
 STEP(received_large, is_pattern(f->message, LARGE))
 STEP(peers_post_arrives, peer_posts_large(f) || receive_one(f) || received_large(f))
 STEP(query_channels, shmbus_channel_query(f->bus, count_channel, f))
@@ -378,7 +380,10 @@ const struct scenario core_scenarios[] = {
 	SCENARIO("reserve", reserve, commit_arrives, open_both, listen_both),
 	SCENARIO("commit", commit, peer_gets_large, open_both, listen_both, use_first_page,
 		 reserve),
-	SCENARIO("receive", receive_one, received_large, open_both, listen_both, peer_posts_large),
+	SCENARIO("receive small", receive_one, received_small, open_both, listen_both,
+		 peer_posts_small),
+	SCENARIO("receive large", receive_one, received_large, open_both, listen_both,
+		 peer_posts_large),
 	SCENARIO("wait for a post", receive_in_vain, peers_post_arrives, open_both, listen_both),
 	SCENARIO("query channels", query_channels, counted_one, open_both, listen_both),
 
