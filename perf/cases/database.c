@@ -204,6 +204,7 @@ const struct benchmark database_benchmarks[] = {
 	{ "sqlite, 1 writer", writes, .processes = 1 },
 	{ "sqlite, 8 writers", writes, .processes = 8, .faster = 3 },
 	{ "sqlite, 50 writers", writes, .processes = 50 },
+	{ "sqlite, 500 writers", writes, .processes = 500 },
 	{ "sqlite, read a row", reads, .processes = 1 },
 	{ "sqlite, read a row, cached", cached_reads, .processes = 1 },
 	{},
