@@ -22,6 +22,14 @@ function writeProgram(name, text) {
   return path;
 }
 
+/** All but files on disk: as it starts, Node reads the system's certificates on another thread. */
+function countDescriptors() {
+  const { dev } = statSync(process.env.SHMBUS_DIR);
+  return readdirSync('/proc/self/fd')
+    .map((fd) => statSync(`/proc/self/fd/${fd}`, { throwIfNoEntry: false }))
+    .filter((file) => file && (!file.isFile() || file.dev === dev)).length;
+}
+
 scenario('a worker is a client of its own, and its end frees all that it had', async () => {
   const channel = new BroadcastChannel('news');
   const next = inbox(channel);
@@ -42,7 +50,7 @@ scenario('a worker is a client of its own, and its end frees all that it had', a
     await Promise.all([worker.terminate(), stuck]);
     assert.equal(grantOf(await heir.granted).previous, 'released');
     await heir.release();
-    descriptors.push(readdirSync('/proc/self/fd').length);
+    descriptors.push(countDescriptors());
   }
   assert.equal(descriptors.at(-1), descriptors[0]);
   busctl(['check']);
