@@ -77,12 +77,9 @@ static ALWAYS_INLINE int deliver(struct receiver *receiver, const struct post *p
 
 int receiver_make_room(struct receiver *receiver, uint32_t size)
 {
-	uint32_t capacity = CACHE_LINE;
-	char *buffer;
+	uint32_t capacity = (uint32_t)class_size(class_for(size, 0));
+	char *buffer = aligned_alloc(CACHE_LINE, capacity);
 
-	while (capacity < size)
-		capacity *= 2;
-	buffer = aligned_alloc(CACHE_LINE, capacity);
 	if (!buffer)
 		return fail_no_memory();
 	free(receiver->buffer);
